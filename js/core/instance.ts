@@ -1,0 +1,47 @@
+/** This thread's instance of the Rust core, and the tray through which bytes cross (`src/bindings/tray.rs`). */
+
+import { fromReport, type InputName, isReport, MillraceError } from '../errors.js';
+import { initSync, recordPanics, takePanic, trayAddress, trayLength, trayResize } from './generated/millrace.js';
+
+let memory: WebAssembly.Memory | undefined;
+let bytes = new Uint8Array(0);
+
+export function instantiate(module: WebAssembly.Module): void {
+  memory = initSync({ module }).memory;
+  recordPanics();
+}
+
+/** The core's memory. A view of it is good until the next call into the core, which may grow it. */
+export function heap(): Uint8Array<ArrayBuffer> {
+  if (bytes.length === 0 && memory) bytes = new Uint8Array(memory.buffer);
+  return bytes;
+}
+
+export const tray = {
+  address: trayAddress,
+  put(content: Uint8Array): void {
+    const at = trayResize(content.length);
+    heap().set(content, at);
+  },
+  /** A copy that can be transferred. */
+  copy(): Uint8Array<ArrayBuffer> {
+    const at = trayAddress();
+    return new Uint8Array(heap().subarray(at, at + trayLength()));
+  },
+};
+
+/** Turns what the core throws, an error's report or a trap, into a MillraceError. Anything else passes through. */
+export function explain(thrown: unknown, inputs?: readonly InputName[]): unknown {
+  if (isReport(thrown)) return fromReport(thrown, inputs);
+  if (!(thrown instanceof WebAssembly.RuntimeError)) return thrown;
+  const cause = takePanic() ?? thrown.message;
+  return new MillraceError('INTERNAL', `the WebAssembly core trapped (${cause}); it ran out of memory or has a bug`, { cause: thrown });
+}
+
+export function guarded<T>(call: () => T, inputs?: readonly InputName[]): T {
+  try {
+    return call();
+  } catch (thrown) {
+    throw explain(thrown, inputs);
+  }
+}

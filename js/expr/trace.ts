@@ -1,0 +1,99 @@
+/** Runs a `map` or `filter` callback once, on symbolic fields, and records what it built as a program. */
+
+import type { Node, Op, Program } from '../core/plan.js';
+import { invalid } from '../errors.js';
+import { describe } from '../options.js';
+import type { LookupTable } from '../table.js';
+
+/** One recorded operation. */
+export interface Step {
+  name: string;
+  op: Op;
+  inputs: readonly Step[];
+  table?: LookupTable | undefined;
+}
+
+export const PLAIN_JS_HINT = 'Use methods such as a.eq(b) and a.and(b), where(condition, a, b), or mapJs for plain JavaScript';
+
+/** The steps that the running callback has made and must use. */
+let made: Set<Step> | undefined;
+
+export function record(step: Step): Step {
+  made?.add(step);
+  return step;
+}
+
+/** The row that a callback gets. Each read of a field is a step, so that `row.a ? x : y` is caught. */
+function symbolicRow(names: readonly string[], wrap: (step: Step) => unknown, steps: Set<Step>): object {
+  const known = new Set(names), reads = new Map<string, Step[]>();
+  let described: string | symbol | undefined, omitted = new Map<string | symbol, Step[]>();
+  return new Proxy({}, {
+    has: (_, name) => known.has(name as string),
+    // `...row` lists the fields, then describes and reads each. `{ a, ...rest }` reads `a` first and never describes it.
+    ownKeys() {
+      omitted = new Map([...reads].map(([name, earlier]) => [name, [...earlier]]));
+      for (const step of [...omitted.values()].flat()) steps.delete(step);
+      return [...names];
+    },
+    getOwnPropertyDescriptor(_, name) {
+      described = name;
+      for (const step of omitted.get(name) ?? []) steps.add(step);
+      return known.has(name as string) ? { enumerable: true, configurable: true } : undefined;
+    },
+    get(_, name) {
+      if (typeof name === 'symbol') return undefined;
+      if (!known.has(name)) throw invalid(`there is no such field; the fields are ${names.join(', ')}`, { field: name });
+      const step: Step = { name: `row.${name}`, op: { field: name }, inputs: [] };
+      if (described !== name) reads.set(name, [...reads.get(name) ?? [], record(step)]);
+      described = undefined;
+      return wrap(step);
+    },
+    set() {
+      throw invalid('the row cannot be changed; return the new fields, as in { ...row, name: value }');
+    },
+  });
+}
+
+export interface Symbols {
+  wrap: (step: Step) => unknown;
+  /** `undefined` for what is not an expression. */
+  unwrap: (value: unknown) => Step | undefined;
+}
+
+/** `call` runs the user's callback and gives its results by name. */
+export function trace(
+  operation: string,
+  names: readonly string[],
+  { wrap, unwrap }: Symbols,
+  call: (row: never) => [string, unknown][],
+): { program: Program; tables: LookupTable[] } {
+  const outer = made, steps = made = new Set<Step>();
+  let results;
+  try {
+    results = call(symbolicRow(names, wrap, steps) as never);
+  } finally {
+    made = outer;
+  }
+
+  const nodes: Node[] = [], numbers = new Map<Step, number>(), tables: LookupTable[] = [];
+  function add(step: Step): number {
+    let number = numbers.get(step);
+    if (number === undefined) {
+      number = nodes.push({ name: step.name, op: step.op, inputs: step.inputs.map(add) }) - 1;
+      numbers.set(step, number);
+      if (step.table) tables.push(step.table);
+    }
+    return number;
+  }
+  const outputs = results.map(([name, value]): [string, number] => {
+    const step = unwrap(value);
+    if (!step) throw invalid(`${operation}: expected an expression, found ${describe(value)}. ${PLAIN_JS_HINT}`, { field: name || undefined });
+    return [name, add(step)];
+  });
+  const dropped = [...steps].findLast((step) => !numbers.has(step));
+  if (dropped) {
+    const why = 'JavaScript\'s &&, ||, !, ===, ?: and if cannot see the values';
+    throw invalid(`${operation}: the result of ${dropped.name} is never used. ${why}. ${PLAIN_JS_HINT}`);
+  }
+  return { program: { nodes, outputs }, tables };
+}

@@ -1,0 +1,80 @@
+/** Inputs as a series of blocks. */
+
+import { invalid, messageOf, MillraceError } from '../errors.js';
+import { describe } from '../options.js';
+
+export interface BlockSource {
+  /** The next block, good until the next call, or `undefined` at the end. One call at a time. */
+  read(): Promise<Uint8Array | undefined>;
+  close(): void;
+}
+
+/** Where an input is, in a form that can go to a worker. */
+export type Location = { url: string; init: RequestInit } | { blob: Blob } | { handle: FileSystemFileHandle };
+
+/** As `BLOCK_BYTES` in `src/format/mod.rs`. */
+export const BLOCK_BYTES = 256 << 10;
+
+export const ignore = (): void => undefined;
+
+export function bytesSource(bytes: Uint8Array): BlockSource {
+  const { length } = bytes;
+  let at = 0;
+  return {
+    read() {
+      if (bytes.length !== length) throw new MillraceError('DATA_LOSS', 'its buffer was transferred or resized while it was being read');
+      return Promise.resolve(at < length ? bytes.subarray(at, at += BLOCK_BYTES) : undefined);
+    },
+    close: ignore,
+  };
+}
+
+function byobSource(reader: ReadableStreamBYOBReader): BlockSource {
+  let buffer = new ArrayBuffer(BLOCK_BYTES);
+  return {
+    async read() {
+      const { value, done } = await reader.read(new Uint8Array(buffer));
+      if (done) return undefined;
+      buffer = value.buffer;
+      return value;
+    },
+    close: () => void reader.cancel().catch(ignore),
+  };
+}
+
+export function streamSource(stream: ReadableStream<unknown>): BlockSource {
+  if (stream.locked) throw new MillraceError('FAILED_PRECONDITION', 'the stream already has a reader');
+  try {
+    // Reading into one buffer halves the cost, but only byte streams allow it.
+    return byobSource(stream.getReader({ mode: 'byob' }));
+  } catch {
+    const reader = stream.getReader();
+    let chunk = bytesSource(new Uint8Array(0));
+    return {
+      async read() {
+        for (;;) {
+          const block = await chunk.read();
+          if (block) return block;
+          const { value, done } = await reader.read();
+          if (done) return undefined;
+          if (!(value instanceof Uint8Array)) throw invalid(`expected a stream of Uint8Array, found ${describe(value)} in it`);
+          chunk = bytesSource(value);
+        }
+      },
+      close: () => void reader.cancel().catch(ignore),
+    };
+  }
+}
+
+/** Reads a `Blob`, or the file that a handle gives. */
+export function fileSource(file: Blob | Promise<Blob>): BlockSource {
+  const opened = Promise.resolve(file).then((blob) => streamSource(blob.stream()));
+  return {
+    read: () => opened.then((source) => source.read()).catch((cause: unknown) => {
+      const name = cause instanceof DOMException ? cause.name : '';
+      const code = name === 'NotFoundError' ? 'NOT_FOUND' : name === 'NotAllowedError' ? 'PERMISSION_DENIED' : 'DATA_LOSS';
+      throw new MillraceError(code, `the file cannot be read; it may have changed or moved since it was chosen (${messageOf(cause)})`);
+    }),
+    close: () => void opened.then((source) => source.close(), ignore),
+  };
+}

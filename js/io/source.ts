@@ -1,0 +1,102 @@
+/** What users give as a source, and the list of inputs that it stands for. */
+
+import type { Compression } from '../core/plan.js';
+import { type InputName, invalid, MillraceError } from '../errors.js';
+import { describe, oneOf } from '../options.js';
+import { type BlockSource, bytesSource, type Location, streamSource } from './blocks.js';
+
+type OneSource = string | URL | Blob | FileSystemFileHandle | ArrayBuffer | ArrayBufferView | ReadableStream<Uint8Array>;
+
+/**
+ * A URL (`train-{000..127}.txt` stands for 128), a `Blob` or `File`, a file handle, bytes or a `ReadableStream`;
+ * or an array of them, read one after another.
+ */
+export type Source = OneSource | readonly OneSource[];
+
+export interface SourceOptions {
+  /** By default gzip and zstd are known by their first bytes. */
+  compression?: Compression;
+  /** Passed to `fetch` for URLs, such as `headers` and `credentials`. */
+  fetch?: Omit<RequestInit, 'signal'>;
+}
+
+export interface TextOptions extends SourceOptions {
+  /** Any label that `TextDecoder` knows, such as `'windows-1252'`. The default is UTF-8. */
+  encoding?: string;
+}
+
+export const SOURCE_OPTIONS = ['compression', 'fetch'];
+export const TEXT_OPTIONS = [...SOURCE_OPTIONS, 'encoding'];
+
+/** One file or feed. Any thread can open a `location`; only the user's thread can call `open`. */
+export type Input = InputName & ({ location: Location } | { open: () => BlockSource });
+
+const MAX_URLS = 1_000_000;
+
+function expand(pattern: string): string[] {
+  const [range, first, last] = /(?:\{|%7B)(\d+)\.\.(\d+)(?:\}|%7D)/i.exec(pattern) ?? [];
+  if (!range || !first || !last || pattern.startsWith('data:')) return [pattern];
+  const at = pattern.indexOf(range), tails = expand(pattern.slice(at + range.length)), length = Number(last) - Number(first) + 1;
+  if (length < 1 || length * tails.length > MAX_URLS) throw invalid(`the range ${range} must rise, and give at most ${MAX_URLS} URLs`);
+  const numbers = Array.from({ length }, (_, i) => String(Number(first) + i).padStart(first.length, '0'));
+  return numbers.flatMap((number) => tails.map((tail) => pattern.slice(0, at) + number + tail));
+}
+
+/** A URL without the parts that may hold a secret. */
+const nameOf = (url: string): string => (url.startsWith('data:') ? 'a data URL' : url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//'));
+
+function locate(url: string, { fetch: init = {} }: SourceOptions): Location {
+  // A worker made from a blob has no base of its own.
+  const base = globalThis.document?.baseURI ?? globalThis.location?.href;
+  try {
+    return { url: new URL(url, base).href, init: { ...init, headers: [...new Headers(init.headers)] } };
+  } catch {
+    throw invalid('this is not a valid URL, or a header in `fetch` is not valid', { source: nameOf(url) });
+  }
+}
+
+/** Makes `open` refuse a second call, for something that can be read only once. */
+export function once<T>(what: string, open: () => T): () => T {
+  let used = false;
+  return () => {
+    if (used) throw new MillraceError('FAILED_PRECONDITION', `it was already read, and ${what}`);
+    used = true;
+    return open();
+  };
+}
+
+export function toInputs(source: Source, unit: InputName['unit'], options: SourceOptions): Input[] {
+  const sources: readonly unknown[] = Array.isArray(source) ? source : [source];
+  if (sources.length === 0) throw invalid('the list of sources is empty');
+  return sources.flatMap((one, index): Input[] => {
+    const name = (kind: string): string => (sources.length > 1 ? `${kind} ${index}` : kind);
+    if (typeof one === 'string' || one instanceof URL) {
+      return expand(String(one)).map((url) => ({ name: nameOf(url), unit, location: locate(url, options) }));
+    }
+    if (one instanceof Blob) return [{ name: (one as Partial<File>).name ?? name('blob'), unit, location: { blob: one } }];
+    if (one instanceof ArrayBuffer) return [{ name: name('bytes'), unit, open: () => bytesSource(new Uint8Array(one)) }];
+    if (ArrayBuffer.isView(one)) {
+      return [{ name: name('bytes'), unit, open: () => bytesSource(new Uint8Array(one.buffer, one.byteOffset, one.byteLength)) }];
+    }
+    if (one instanceof ReadableStream) {
+      return [{ name: name('stream'), unit, open: once('a stream cannot be read again; use a URL or a Blob', () => streamSource(one)) }];
+    }
+    if (typeof one === 'object' && one !== null && 'getFile' in one) {
+      return [{ name: (one as FileSystemFileHandle).name, unit, location: { handle: one as FileSystemFileHandle } }];
+    }
+    throw invalid(`a source is a URL, Blob, file handle, bytes or ReadableStream, found ${describe(one)}`);
+  });
+}
+
+export const compressionOf = ({ compression = 'auto' }: SourceOptions): Compression =>
+  oneOf('compression', compression, ['auto', 'none', 'gzip', 'zlib', 'zstd']);
+
+/** `null` for UTF-8, which needs no decoder. */
+export function encodingOf({ encoding = 'utf-8' }: TextOptions): string | null {
+  try {
+    const name = new TextDecoder(encoding).encoding;
+    return name === 'utf-8' ? null : name;
+  } catch {
+    throw invalid(`there is no encoding called ${describe(encoding)}`);
+  }
+}

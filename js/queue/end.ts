@@ -1,0 +1,81 @@
+/** One thread's end of a queue, whichever carrier it uses. Rows go in and come out through the tray. */
+
+import type { Field, Policy, Report } from '../core/plan.js';
+import { type ErrorData, fromData, fromReport } from '../errors.js';
+
+export const EXACTLY = 0, UP_TO = 1, NEXT_RUN = 2;
+
+export type Call =
+  | { op: 'enqueue' }
+  | { op: 'dequeue'; how: number; rows: number }
+  | { op: 'close' }
+  | { op: 'abandon'; failure: string | undefined }
+  | { op: 'status' };
+
+/** `undefined` is success. */
+export type Reply =
+  | undefined
+  | { size: number; closed: boolean }
+  | { refused: Report; enqueued: number }
+  | { aborted: true; enqueued: number }
+  | { failure: string };
+
+export interface QueueEnd {
+  /** An enqueue takes the parcel on the tray. During `onReply`, which may come at once, dequeued rows are on it. */
+  submit(call: Call, onReply: (reply: Reply) => void): number;
+  /** Ends a call that is still waiting. It still gets its one reply. */
+  abort(call: number): void;
+  /** Lets go of the queue. Calls that are waiting are refused with `reason`. */
+  detach(reason?: Report): void;
+}
+
+export interface QueueSpec {
+  policy: Policy;
+  fields: readonly Field[];
+}
+
+/** What another thread needs to attach. Without `storage`, its calls travel by the port. */
+export interface QueueLink {
+  spec: QueueSpec;
+  port: MessagePort;
+  storage: SharedArrayBuffer | undefined;
+}
+
+export const report = (code: Report['code'], detail: string): Report => ({ code, detail, field: null, input: null, position: null });
+
+export const DETACHED = report('CANCELLED', 'this handle of the queue was released');
+
+export const ENQUEUE: Call = { op: 'enqueue' };
+export const DEQUEUE_RUN: Call = { op: 'dequeue', how: NEXT_RUN, rows: 0 };
+
+export const failWith = (error: ErrorData): Call => ({ op: 'abandon', failure: JSON.stringify(error) });
+
+export const isEnd = (reply: Reply): boolean => reply !== undefined && 'refused' in reply && reply.refused.code === 'OUT_OF_RANGE';
+
+/** The error in a reply, if there is one. */
+export function errorOf(reply: Reply): Error | undefined {
+  if (reply && 'refused' in reply) return fromReport(reply.refused);
+  return reply && 'failure' in reply ? fromData(JSON.parse(reply.failure) as ErrorData) : undefined;
+}
+
+/** Takes the next run, and calls `take` while it is on the tray. Gives false at the end of the queue. */
+export function dequeueRun(end: QueueEnd, take: () => void): Promise<boolean> {
+  return new Promise((resolve, reject) => end.submit(DEQUEUE_RUN, (reply) => {
+    try {
+      const error = isEnd(reply) ? undefined : errorOf(reply);
+      if (error) throw error;
+      if (!reply) take();
+      resolve(!reply);
+    } catch (error) {
+      reject(error as Error);
+    }
+  }));
+}
+
+export function send(end: QueueEnd, call: Call): Promise<void> {
+  return new Promise((resolve, reject) => end.submit(call, (reply) => {
+    const error = errorOf(reply);
+    if (error) reject(error);
+    else resolve();
+  }));
+}

@@ -1,0 +1,47 @@
+/** The messages between the user's thread and a pool worker. */
+
+import type { Plan, RunOptions } from '../core/plan.js';
+import type { ErrorData, InputName } from '../errors.js';
+import type { Location } from '../io/blocks.js';
+import type { QueueLink } from '../queue/end.js';
+
+/** An input without a location is read from the user's thread. */
+export type RemoteInput = InputName & { location?: Location };
+
+export interface LeadOrder {
+  type: 'lead';
+  run: number;
+  plan: Plan;
+  options: RunOptions;
+  inputs: RemoteInput[];
+  output: QueueLink;
+}
+
+export interface HelperLinks {
+  tasks: QueueLink;
+  replies: QueueLink;
+}
+
+export type ToRun =
+  | { type: 'stop' }
+  /** Answers a `read`. With neither a block nor an error, the input has ended. */
+  | { type: 'block'; stream: number; block?: Uint8Array; error?: ErrorData };
+
+export type ToWorker =
+  | { type: 'start'; module: WebAssembly.Module }
+  | { type: 'table'; id: number; parcel: Uint8Array | undefined }
+  | LeadOrder
+  | ({ type: 'help'; run: number; plan: Plan } & HelperLinks)
+  | (ToRun & { run: number });
+
+export type FromRun =
+  | { type: 'read'; stream: number; input: number }
+  | { type: 'close'; stream: number }
+  | { type: 'recruit'; helpers: HelperLinks[] };
+
+export type FromWorker =
+  | { type: 'alive'; lock: string | undefined }
+  | { type: 'crashed'; error: ErrorData }
+  | (FromRun & { run: number });
+
+export const portsOf = ({ tasks, replies }: HelperLinks): MessagePort[] => [tasks.port, replies.port];

@@ -1,0 +1,147 @@
+/** The workers that all of a thread's pipelines share. They start when needed and end when long idle. */
+
+import source from 'inline:worker';
+import { tablePack } from '../core/generated/millrace.js';
+import { tray } from '../core/instance.js';
+import { loadCore } from '../core/module.js';
+import { fromData, messageOf, MillraceError } from '../errors.js';
+import { watchLife } from '../liveness.js';
+import { checkOptions, integer } from '../options.js';
+import type { FromRun, FromWorker, ToWorker } from './messages.js';
+
+export interface Configuration {
+  /** Where `millrace/worker.js` is served, for pages whose content security policy forbids `blob:` workers. */
+  workerUrl?: string | URL;
+  /** The most workers that all pipelines together use. By default, one for each core, up to 8. */
+  maxWorkers?: number;
+}
+
+export const MAX_WORKERS = 32;
+const IDLE_MS = 10_000;
+/** Counted in timer ticks of a second, because a page that is busy also keeps its workers from starting. */
+const START_SECONDS = 30;
+
+const configuration: Configuration = {};
+const workers = new Set<PoolWorker>();
+let blobUrl: string | undefined;
+
+/** Sets how workers start. It affects workers started afterwards, so call it before anything else. */
+export function configure(options: Configuration): void {
+  checkOptions('configure', options, ['workerUrl', 'maxWorkers']);
+  if (options.maxWorkers !== undefined) integer('maxWorkers', options.maxWorkers, 1, MAX_WORKERS);
+  Object.assign(configuration, options);
+}
+
+/** How many workers a run may use. */
+export const workerCount = (asked?: number): number =>
+  Math.min(asked ?? configuration.maxWorkers ?? Math.min(navigator.hardwareConcurrency || 1, 8), configuration.maxWorkers ?? MAX_WORKERS);
+
+export interface Client {
+  receive(message: FromRun): void;
+  fail(error: MillraceError): void;
+}
+
+const startFailure = (cause: string): MillraceError => new MillraceError(
+  'UNAVAILABLE',
+  `a worker could not start (${cause}). Under a content security policy, allow \`worker-src blob:\` or use configure({ workerUrl })`,
+);
+
+export class PoolWorker {
+  readonly #worker: Worker;
+  readonly #clients = new Map<number, Client>();
+  readonly #tables = new Set<number>();
+  readonly #ended = new AbortController();
+  #idleTimer: ReturnType<typeof setTimeout> | undefined;
+  readonly #startTimer: ReturnType<typeof setInterval>;
+
+  constructor() {
+    try {
+      this.#worker = new Worker(configuration.workerUrl ?? (blobUrl ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }))), { name: 'millrace' });
+    } catch (cause) {
+      throw startFailure(messageOf(cause));
+    }
+    let seconds = 0;
+    this.#startTimer = setInterval(() => ++seconds > START_SECONDS && this.#end(startFailure('it did not answer')), 1000);
+    this.#worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.#receive(data);
+    this.#worker.onerror = (event) => this.#end(startFailure(event.message || 'its script did not load'));
+    this.#worker.onmessageerror = () => this.#end(new MillraceError('INTERNAL', 'a message from a worker could not be read'));
+    this.#idle();
+    this.post({ type: 'start', module: loadCore() });
+    workers.add(this);
+  }
+
+  get load(): number {
+    return this.#clients.size;
+  }
+
+  post(message: ToWorker, transfer: Transferable[] = []): void {
+    this.#worker.postMessage(message, transfer);
+  }
+
+  join(run: number, client: Client, tables: Iterable<number>): void {
+    clearTimeout(this.#idleTimer);
+    this.#clients.set(run, client);
+    for (const id of tables) this.sendTable(id);
+  }
+
+  leave(run: number): void {
+    if (!this.#clients.delete(run)) return;
+    this.post({ type: 'stop', run });
+    if (this.#clients.size === 0) this.#idle();
+  }
+
+  sendTable(id: number): void {
+    if (this.#tables.has(id)) return;
+    this.#tables.add(id);
+    tablePack(id);
+    const parcel = tray.copy();
+    this.post({ type: 'table', id, parcel }, [parcel.buffer]);
+  }
+
+  dropTable(id: number): void {
+    if (this.#tables.delete(id)) this.post({ type: 'table', id, parcel: undefined });
+  }
+
+  #idle(): void {
+    this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS);
+  }
+
+  #receive(message: FromWorker): void {
+    if (message.type === 'alive') {
+      clearInterval(this.#startTimer);
+      watchLife(message.lock, this.#ended.signal, () => this.#end(new MillraceError('UNAVAILABLE', 'a worker died while it ran this pipeline')));
+    } else if (message.type === 'crashed') {
+      this.#end(fromData({ ...message.error, detail: `in a worker, ${message.error.detail}` }));
+    } else {
+      this.#clients.get(message.run)?.receive(message);
+    }
+  }
+
+  #end(error?: MillraceError): void {
+    workers.delete(this);
+    clearInterval(this.#startTimer);
+    clearTimeout(this.#idleTimer);
+    this.#ended.abort();
+    this.#worker.terminate();
+    const clients = [...this.#clients.values()];
+    this.#clients.clear();
+    if (error) for (const client of clients) client.fail(error);
+  }
+}
+
+/** The least busy worker that is not `taken`; a new one if all are busy and the pool has room. */
+export function pickWorker(taken: readonly PoolWorker[]): PoolWorker {
+  const [best] = [...workers].filter((worker) => !taken.includes(worker)).sort((a, b) => a.load - b.load);
+  return best && (best.load === 0 || workers.size >= workerCount()) ? best : new PoolWorker();
+}
+
+/** Starts a first worker ahead of need. If that fails, the first run will say so. */
+export function warmUp(): void {
+  try {
+    if (workers.size === 0) new PoolWorker();
+  } catch { /* See above. */ }
+}
+
+export function dropTableEverywhere(id: number): void {
+  for (const worker of workers) worker.dropTable(id);
+}

@@ -1,0 +1,58 @@
+/** A pool worker. It leads some runs and helps others, and never blocks, so that they all make progress. */
+
+import { tableDrop, tableUnpack } from '../core/generated/millrace.js';
+import { explain, instantiate, tray } from '../core/instance.js';
+import { toData } from '../errors.js';
+import { lifeLock } from '../liveness.js';
+import type { FromWorker, ToRun, ToWorker } from '../run/messages.js';
+import { help } from './helper.js';
+import { lead } from './lead.js';
+
+/** A worker's part in one run. */
+export interface Job {
+  done: Promise<void>;
+  receive(message: ToRun): void;
+}
+
+const jobs = new Map<number, Job>();
+
+function post(message: FromWorker, transfer: Transferable[] = []): void {
+  postMessage(message, { transfer });
+}
+
+/** After a trap or a bug nothing here can be trusted. The pool ends this worker and fails its runs. */
+function crash(thrown: unknown): void {
+  const data = toData(explain(thrown));
+  post({ type: 'crashed', error: { ...data, code: 'INTERNAL' } });
+}
+
+function add(run: number, job: Job): void {
+  jobs.set(run, job);
+  job.done.then(() => jobs.delete(run), crash);
+}
+
+function receive(message: ToWorker): void {
+  switch (message.type) {
+    case 'start':
+      instantiate(message.module);
+      return void lifeLock().then((lock) => post({ type: 'alive', lock }));
+    case 'table':
+      if (!message.parcel) return tableDrop(message.id);
+      tray.put(message.parcel);
+      return tableUnpack(message.id);
+    case 'lead':
+      return add(message.run, lead(message, (fromRun, transfer) => post({ ...fromRun, run: message.run }, transfer)));
+    case 'help':
+      return add(message.run, help(message.plan, message));
+    default:
+      return jobs.get(message.run)?.receive(message);
+  }
+}
+
+addEventListener('message', ({ data }: MessageEvent<ToWorker>) => receive(data));
+addEventListener('messageerror', () => crash(new Error('a message to a worker could not be read')));
+addEventListener('unhandledrejection', (event) => crash(event.reason));
+addEventListener('error', (event) => {
+  event.preventDefault();
+  crash(event.error ?? event.message);
+});

@@ -1,0 +1,81 @@
+//! This thread's lookup tables, which plans name by number.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use wasm_bindgen::prelude::*;
+
+use super::{from_js, tray};
+use crate::column::{Chunk, Column, DType, Field, Type};
+use crate::error::Result;
+use crate::table::{Table, TableBuilder};
+use crate::wire;
+
+thread_local! {
+    static TABLES: RefCell<BTreeMap<u32, Rc<Table>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+pub fn get(id: u32) -> Rc<Table> {
+    TABLES.with_borrow(|tables| tables[&id].clone())
+}
+
+fn register(id: u32, table: Table) {
+    TABLES.with_borrow_mut(|tables| tables.insert(id, Rc::new(table)));
+}
+
+/// The parcel on the tray, whose one field holds words.
+fn take_words(is_bytes: bool) -> Result<Chunk> {
+    let ty = Type::scalar(if is_bytes { DType::Bytes } else { DType::String });
+    wire::open_whole(&[Field { name: "words".into(), ty }], tray::take().into())
+}
+
+#[wasm_bindgen]
+pub struct TableDraft(TableBuilder);
+
+#[wasm_bindgen]
+impl TableDraft {
+    #[wasm_bindgen(constructor)]
+    pub fn new(#[wasm_bindgen(unchecked_param_type = "import('../plan.js').Layout | null")] layout: JsValue) -> Result<Self> {
+        TableBuilder::new(from_js(layout)?).map(Self)
+    }
+
+    /// Adds the words on the tray. Returns whether it wants more.
+    pub fn push(&mut self, is_bytes: bool) -> Result<bool> {
+        self.0.push(&take_words(is_bytes)?).map(|()| !self.0.is_full())
+    }
+
+    /// Registers the table as `id`, and returns its size.
+    pub fn finish(self, id: u32, #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Unknown")] unknown: JsValue) -> Result<usize> {
+        let table = self.0.finish(from_js(unknown)?)?;
+        let size = table.size();
+        register(id, table);
+        Ok(size)
+    }
+}
+
+/// Replaces the words on the tray with their ids. With `strict`, a word that is absent is an error.
+#[wasm_bindgen(js_name = tableLookup)]
+pub fn lookup(id: u32, is_bytes: bool, strict: bool) -> Result<()> {
+    let (table, words) = (get(id), take_words(is_bytes)?);
+    let words = Column::strings(&words.fields[0]);
+    let ids = if strict { words.iter().map(|word| table.id(word)).collect::<Result<_>>()? } else { table.lookup(words) };
+    tray::put(bytemuck::cast_slice(&ids).to_vec());
+    Ok(())
+}
+
+/// Puts the table on the tray, for `tableUnpack` on another thread.
+#[wasm_bindgen(js_name = tablePack)]
+pub fn pack(id: u32) {
+    tray::with(|out| get(id).pack(out));
+}
+
+#[wasm_bindgen(js_name = tableUnpack)]
+pub fn unpack(id: u32) -> Result<()> {
+    Table::unpack(tray::take().into()).map(|table| register(id, table))
+}
+
+#[wasm_bindgen(js_name = tableDrop)]
+pub fn drop_table(id: u32) {
+    TABLES.with_borrow_mut(|tables| tables.remove(&id));
+}

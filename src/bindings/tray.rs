@@ -1,0 +1,42 @@
+//! The tray: the one buffer through which bytes cross between JavaScript and Rust on a thread.
+//!
+//! JavaScript fills it and calls a function that takes it, or calls a function that fills it and reads it at once.
+
+use std::cell::RefCell;
+
+use wasm_bindgen::prelude::*;
+
+thread_local! {
+    static TRAY: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Makes the tray `len` bytes long, for JavaScript to fill, and returns its address.
+#[wasm_bindgen(js_name = trayResize)]
+pub fn resize(len: usize) -> *mut u8 {
+    TRAY.with_borrow_mut(|tray| {
+        tray.resize(len, 0);
+        tray.as_mut_ptr()
+    })
+}
+
+#[wasm_bindgen(js_name = trayAddress)]
+pub fn address() -> *const u8 {
+    TRAY.with_borrow(|tray| tray.as_ptr())
+}
+
+#[wasm_bindgen(js_name = trayLength)]
+pub fn length() -> usize {
+    TRAY.with_borrow(Vec::len)
+}
+
+pub fn take() -> Vec<u8> {
+    TRAY.take()
+}
+
+pub fn put(bytes: Vec<u8>) {
+    TRAY.set(bytes);
+}
+
+pub fn with<T>(use_tray: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+    TRAY.with_borrow_mut(use_tray)
+}

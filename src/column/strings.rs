@@ -1,0 +1,83 @@
+//! Strings as spans of one shared buffer, so that cutting and splitting text copies no text.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use super::Buffer;
+
+/// The start and end of a string in its buffer.
+pub type Span = [u32; 2];
+
+/// Spans may leave gaps, overlap and come in any order.
+#[derive(Clone, Debug, Default)]
+pub struct Strings {
+    pub spans: Buffer<Span>,
+    pub bytes: Bytes,
+}
+
+impl Strings {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    pub fn get(&self, index: usize) -> &[u8] {
+        let [start, end] = self.spans[index];
+        &self.bytes[start as usize..end as usize]
+    }
+
+    pub fn range(&self, range: Range<usize>) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        let bytes = &*self.bytes;
+        self.spans[range].iter().map(move |&[start, end]| &bytes[start as usize..end as usize])
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.range(0..self.len())
+    }
+
+    /// Other spans of the same text.
+    pub fn with_spans(&self, spans: impl Into<Buffer<Span>>) -> Self {
+        Self { spans: spans.into(), bytes: self.bytes.clone() }
+    }
+
+    pub fn text_bytes(&self) -> usize {
+        self.spans.iter().fold(0, |sum: usize, [start, end]| sum.saturating_add((end - start) as usize))
+    }
+}
+
+#[derive(Default)]
+pub struct StringsBuilder {
+    pub spans: Vec<Span>,
+    pub bytes: Vec<u8>,
+}
+
+impl StringsBuilder {
+    pub fn push(&mut self, text: &[u8]) {
+        self.push_with(|bytes| bytes.extend_from_slice(text));
+    }
+
+    /// Adds the string that `write` appends to the buffer.
+    #[inline]
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        let start = self.bytes.len() as u32;
+        let result = write(&mut self.bytes);
+        self.spans.push([start, self.bytes.len() as u32]);
+        result
+    }
+
+    pub fn finish(self) -> Strings {
+        Strings { spans: self.spans.into(), bytes: self.bytes.into() }
+    }
+}
+
+impl<T: AsRef<[u8]>> FromIterator<T> for Strings {
+    fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
+        let mut builder = StringsBuilder::default();
+        texts.into_iter().for_each(|text| builder.push(text.as_ref()));
+        builder.finish()
+    }
+}

@@ -1,0 +1,59 @@
+//! The consumer's end of a pipeline: finishes chunks and hands out their rows one at a time.
+
+use crate::column::{Chunk, Field};
+use crate::error::{Error, Result};
+use crate::plan::Pipeline;
+use crate::stage::Step;
+use crate::wire;
+
+/// How much is finished at once. Padding multiplies it, and the result should still be in cache when it is read.
+const PIECE_BYTES: usize = 16 << 10;
+
+pub struct Outlet {
+    fields: Vec<Field>,
+    finish: Option<Step>,
+    received: Chunk,
+    /// Rows of `received` that have been finished.
+    started: usize,
+    piece_rows: usize,
+    finished: Chunk,
+    /// Rows of `finished` that have been handed out.
+    taken: usize,
+    /// What follows `finished`.
+    failure: Option<Error>,
+}
+
+impl Outlet {
+    pub fn new(pipeline: Pipeline) -> Self {
+        let (received, finished) = Default::default();
+        let Pipeline { schema, finish, .. } = pipeline;
+        Self { fields: schema.fields, finish, received, started: 0, piece_rows: 0, finished, taken: 0, failure: None }
+    }
+
+    /// Takes the next chunk, once the last one is used up.
+    pub fn load(&mut self, chunk: Chunk) {
+        self.piece_rows = if self.finish.is_some() { chunk.rows_within(PIECE_BYTES) } else { chunk.rows };
+        (self.received, self.started) = (chunk, 0);
+    }
+
+    /// Replaces `out` with the next element. Returns false if the chunk is used up.
+    pub fn next(&mut self, out: &mut Vec<u8>) -> Result<bool> {
+        while self.taken == self.finished.rows {
+            self.failure.take().map_or(Ok(()), Err)?;
+            if self.started == self.received.rows {
+                return Ok(false);
+            }
+            let end = self.received.rows.min(self.started + self.piece_rows);
+            self.finished = Chunk::default();
+            let piece = self.received.slice(self.started..end);
+            (self.finished, self.failure) = match &self.finish {
+                Some(step) => step.run(piece),
+                None => (piece, None),
+            };
+            (self.started, self.taken) = (end, 0);
+        }
+        wire::write_element(&self.fields, &self.finished, self.taken, out);
+        self.taken += 1;
+        Ok(true)
+    }
+}

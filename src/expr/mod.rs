@@ -1,0 +1,103 @@
+//! Expressions: what a `map` or `filter` callback recorded, checked once and then run a column at a time.
+//!
+//! Each operation is one function that checks its arguments' types and returns a [`Value`] with its kernel.
+
+mod broadcast;
+mod eval;
+mod list;
+mod logic;
+mod numeric;
+mod text;
+mod value;
+
+use serde::Deserialize;
+
+use crate::column::{DType, Field, Scalar, find_field};
+use crate::ensure;
+use crate::error::Result;
+use crate::plan::Schema;
+use crate::table::Tables;
+pub use eval::Frame;
+pub use logic::Comparison;
+pub use value::{Provenance, Value};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub enum Op {
+    Field(String),
+    /// Without a dtype, it takes that of the operand that it meets.
+    Constant(Scalar, Option<DType>),
+    Split,
+    Lookup(u32),
+    Prepend(Scalar),
+    Append(Scalar),
+    Size,
+    Cast(DType),
+    Compare(Comparison),
+    And,
+    Or,
+    Not,
+    Where,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct Node {
+    /// The name of the method that the user called, for messages.
+    pub name: String,
+    pub op: Op,
+    /// Earlier nodes.
+    pub inputs: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct Program {
+    pub nodes: Vec<Node>,
+    /// Each result's name and node. Nodes come in the order in which the results need them.
+    pub outputs: Vec<(String, u32)>,
+}
+
+impl Program {
+    /// The value of each output, and the schema that they form.
+    pub fn compile(&self, input: &Schema, tables: Tables) -> Result<(Vec<Value>, Schema)> {
+        ensure!(!self.outputs.is_empty(), "the callback returned no fields");
+        let mut values: Vec<Value> = Vec::new();
+        let (mut outputs, mut schema) = (Vec::new(), Schema { readers: input.readers, ..Schema::default() });
+        for (name, last) in &self.outputs {
+            for node in self.nodes.iter().take(*last as usize + 1).skip(values.len()) {
+                let args: Vec<_> = node.inputs.iter().map(|&input| values[input as usize].clone()).collect();
+                let value = node.compile(&args, input, tables).map_err(|error| error.during(&node.name).in_field(name))?;
+                values.push(value.named(&node.name));
+            }
+            let output = &values[*last as usize];
+            output.ty.check().map_err(|error| error.in_field(name))?;
+            schema.fields.push(Field { name: name.clone(), ty: output.ty.clone() });
+            schema.provenance.push(output.provenance.clone());
+            outputs.push(output.clone());
+        }
+        Ok((outputs, schema))
+    }
+}
+
+impl Node {
+    fn compile(&self, args: &[Value], input: &Schema, tables: Tables) -> Result<Value> {
+        match &self.op {
+            Op::Field(name) => Ok(Value::field(input, find_field(&input.fields, name)?)),
+            Op::Constant(scalar, Some(dtype)) => Value::constant(scalar, *dtype),
+            Op::Constant(scalar, None) => Value::literal(scalar),
+            Op::Split => text::split(&args[0]),
+            Op::Lookup(table) => text::lookup(&args[0], &tables(*table)),
+            Op::Prepend(scalar) => list::wrap(&args[0], std::slice::from_ref(scalar), &[]),
+            Op::Append(scalar) => list::wrap(&args[0], &[], std::slice::from_ref(scalar)),
+            Op::Size => list::size(&args[0]),
+            Op::Cast(dtype) => numeric::cast(&args[0], *dtype),
+            Op::Compare(comparison) => logic::compare(&args[0], &args[1], *comparison),
+            Op::And => logic::combine(&args[0], &args[1], |a, b| a & b),
+            Op::Or => logic::combine(&args[0], &args[1], |a, b| a | b),
+            Op::Not => logic::not(&args[0]),
+            Op::Where => logic::choose(&args[0], &args[1], &args[2]),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Checks a plan and turns it into stages, with neighbouring stateless steps fused into segments.
+
+use std::rc::Rc;
+
+use super::{Format, Plan, Schema, SourcePlan, StagePlan};
+use crate::column::{DType, Field, Origin, Type};
+use crate::error::Result;
+use crate::format::Lines;
+use crate::stage::{self, Recipe, Segment, Step};
+use crate::table::Tables;
+use crate::ensure;
+
+/// A checked plan. Every thread that checks the same plan gets the same segments.
+pub struct Pipeline {
+    pub schema: Schema,
+    pub recipe: Recipe,
+    pub segments: Vec<Segment>,
+    /// The last step, if it pads a batch. It only makes rows larger, so it runs after they have travelled.
+    pub finish: Option<Step>,
+    /// How many elements the user asked to have ready.
+    pub prefetch: u32,
+}
+
+pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
+    let mut checker = Checker { tables, segments: Vec::new(), inputs: 0, shuffles: 0 };
+    let mut chain = checker.chain(plan)?;
+    let finish = chain.take_collation();
+    checker.seal(&mut chain);
+    let Chain { schema, recipe, prefetch, .. } = chain;
+    Ok(Pipeline { schema, recipe, segments: checker.segments, finish, prefetch })
+}
+
+struct Checker<'a> {
+    tables: Tables<'a>,
+    segments: Vec<Segment>,
+    inputs: u32,
+    shuffles: u64,
+}
+
+/// A pipeline so far: `recipe`, followed by `steps`, gives rows of `schema`.
+struct Chain {
+    schema: Schema,
+    recipe: Recipe,
+    steps: Vec<Step>,
+    /// Shuffles on the way here. Parallel chains count alike, so that one seed shuffles them alike.
+    shuffles: u64,
+    prefetch: u32,
+}
+
+impl Chain {
+    fn new(schema: Schema, recipe: Recipe) -> Self {
+        Self { schema, recipe, steps: Vec::new(), shuffles: 0, prefetch: 0 }
+    }
+
+    fn take_collation(&mut self) -> Option<Step> {
+        self.steps.pop_if(|step| step.is_collation())
+    }
+
+    fn push(&mut self, (step, schema): (Step, Schema)) {
+        self.steps.push(step);
+        self.schema = schema;
+    }
+}
+
+impl Checker<'_> {
+    fn chain(&mut self, plan: &Plan) -> Result<Chain> {
+        let mut chain = self.source(&plan.source)?;
+        plan.stages.iter().try_for_each(|stage| self.stage(&mut chain, stage))?;
+        Ok(chain)
+    }
+
+    fn claim_inputs(&mut self, count: u32) -> Result<std::ops::Range<u32>> {
+        ensure!(count <= Origin::MAX_INPUTS - self.inputs, "a pipeline may read at most {} files", Origin::MAX_INPUTS);
+        self.inputs += count;
+        Ok(self.inputs - count..self.inputs)
+    }
+
+    fn source(&mut self, source: &SourcePlan) -> Result<Chain> {
+        match source {
+            SourcePlan::Files { count, compression, encoding, format: Format::Lines { field } } => {
+                let schema = Schema::read(vec![Field { name: field.clone(), ty: Type::scalar(DType::String) }]);
+                let framer = Rc::new(|input| Box::new(Lines::new(input)) as _);
+                Ok(Chain::new(schema, stage::read(self.claim_inputs(*count)?, *compression, encoding.clone(), framer)))
+            }
+            SourcePlan::Parcels(fields) => {
+                ensure!(!fields.is_empty(), "an element needs at least one field");
+                fields.iter().try_for_each(|field| field.ty.check().map_err(|error| error.in_field(&field.name)))?;
+                Ok(Chain::new(Schema::read(fields.clone()), stage::parcels(self.claim_inputs(1)?.start, fields.clone())))
+            }
+            SourcePlan::Zip { parts, shortest } => {
+                let mut parts = parts.iter().map(|part| self.chain(part)).collect::<Result<Vec<_>>>()?;
+                parts.iter_mut().for_each(|part| self.seal(part));
+                let shuffles = parts.iter().map(|part| part.shuffles).max().unwrap_or(0);
+                let prefetch = parts.iter().map(|part| part.prefetch).max().unwrap_or(0);
+                let (recipe, schema) = stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
+                Ok(Chain { shuffles, prefetch, ..Chain::new(schema, recipe) })
+            }
+        }
+    }
+
+    fn stage(&mut self, chain: &mut Chain, stage: &StagePlan) -> Result<()> {
+        match stage {
+            StagePlan::Map(program) => chain.push(Step::map(program, &chain.schema, self.tables)?),
+            StagePlan::Filter(program) => chain.steps.push(Step::filter(program, &chain.schema, self.tables)?),
+            StagePlan::Shuffle { size, seed } => {
+                let seed = match seed {
+                    Some(seed) => stage::Seed::Given { seed: *seed, stage: chain.shuffles },
+                    None => stage::Seed::OfRun { stage: self.shuffles },
+                };
+                (chain.shuffles, self.shuffles) = (chain.shuffles + 1, self.shuffles + 1);
+                self.rearrange(chain, |input| stage::shuffle(input, *size as usize, seed));
+            }
+            StagePlan::Batch { size, drop_remainder, style } => {
+                self.seal(chain);
+                chain.recipe = stage::group(chain.recipe.clone(), *size as usize, *drop_remainder);
+                chain.prefetch = chain.prefetch.div_ceil(*size);
+                chain.push(Step::collate(style, &chain.schema)?);
+            }
+            StagePlan::Repeat(count) => self.rearrange(chain, |input| stage::repeat(input, *count)),
+            StagePlan::Take(count) => self.rearrange(chain, |input| stage::take(input, *count)),
+            StagePlan::Prefetch(count) => chain.prefetch = chain.prefetch.max(*count),
+        }
+        Ok(())
+    }
+
+    /// Adds a stage that moves whole rows without looking into them, so padding can wait until after it.
+    fn rearrange(&mut self, chain: &mut Chain, add: impl FnOnce(Recipe) -> Recipe) {
+        let collation = chain.take_collation();
+        self.seal(chain);
+        chain.recipe = add(chain.recipe.clone());
+        chain.steps.extend(collation);
+    }
+
+    /// Ends the segment in progress.
+    fn seal(&mut self, chain: &mut Chain) {
+        if !chain.steps.is_empty() {
+            let segment = Segment::new(self.segments.len() as u32, std::mem::take(&mut chain.steps));
+            self.segments.push(segment.clone());
+            chain.recipe = stage::parallel(chain.recipe.clone(), segment);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! A plan: the pipeline as TypeScript describes it. These types generate TypeScript's (`build/plan.ts`).
+
+mod check;
+
+use serde::Deserialize;
+
+use crate::column::{Dim, Field, Scalar};
+use crate::expr::{Program, Provenance};
+use crate::format::Compression;
+pub use check::{Pipeline, check};
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct Plan {
+    pub source: SourcePlan,
+    pub stages: Vec<StagePlan>,
+}
+
+/// Inputs are numbered in the order in which a plan mentions them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub enum SourcePlan {
+    Files { count: u32, compression: Compression, encoding: Option<String>, format: Format },
+    /// One input, whose blocks are parcels of rows.
+    Parcels(Vec<Field>),
+    Zip { parts: Vec<Plan>, shortest: bool },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub enum Format {
+    Lines { field: String },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub enum StagePlan {
+    Map(Program),
+    Filter(Program),
+    Shuffle { size: u32, seed: Option<u64> },
+    Batch { size: u32, drop_remainder: bool, style: BatchStyle },
+    /// `None` is for ever.
+    Repeat(Option<u64>),
+    Take(u64),
+    Prefetch(u32),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub enum BatchStyle {
+    Stacked,
+    Ragged,
+    Padded { shapes: Vec<(String, Vec<Dim>)>, values: Vec<(String, Scalar)> },
+}
+
+/// The fields of a pipeline's rows at one point.
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    pub fields: Vec<Field>,
+    /// One for each field.
+    pub provenance: Vec<Provenance>,
+    /// How many columns of origins a chunk has.
+    pub readers: usize,
+}
+
+impl Schema {
+    /// The schema of rows that come from one reader.
+    pub fn read(fields: Vec<Field>) -> Self {
+        Self { provenance: vec![Provenance { reader: Some(0), markers: Vec::new() }; fields.len()], fields, readers: 1 }
+    }
+}

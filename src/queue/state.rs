@@ -1,0 +1,258 @@
+//! A queue's semantics, which are TensorFlow's, as a state machine that sees no bytes, threads or clocks.
+//!
+//! Enqueues and `close` wait in one line and dequeues in another, each in order of arrival. The dequeue at
+//! the head of its line claims rows as they come, which makes room, so it may ask for more than the capacity.
+
+use std::collections::VecDeque;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::arena::{Arena, Block};
+use super::store::{Piece, Store};
+use super::{Order, Policy};
+
+/// Names a call: the handle that made it, and that handle's count of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Ticket {
+    pub party: u32,
+    pub number: u32,
+}
+
+/// A run to be stored.
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Part {
+    pub len: u32,
+    pub rows: u32,
+    pub priority: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Want {
+    Exactly(u32),
+    /// Fewer only once the queue is closed.
+    UpTo(u32),
+    /// Whatever is there of the next run.
+    Run,
+}
+
+#[derive(Debug, BorshSerialize, BorshDeserialize)]
+pub enum Op {
+    Enqueue(Ticket, Vec<Part>),
+    Dequeue(Ticket, Want),
+    Close(Ticket),
+    /// Closes at once and cancels waiting enqueues. With a failure, consumers get that in place of the end.
+    Abandon { failure: Option<String> },
+    /// Ends a call that is still waiting.
+    Abort(Ticket),
+    /// The party has read its outcomes and their rows.
+    Collect { party: u32 },
+    /// The party is gone. Its calls end, and rows that it never read go back.
+    Evict { party: u32 },
+}
+
+#[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Outcome {
+    Done,
+    Rows(Vec<Piece>),
+    /// The queue was closed before the call was through; this many of its rows went in.
+    Cancelled { enqueued: u32 },
+    Aborted { enqueued: u32 },
+    /// The queue is closed, with only this many rows left.
+    Ended { left: u32 },
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+struct Producer {
+    ticket: Ticket,
+    /// Rows stored but not yet admitted. A `close` has none.
+    waiting: VecDeque<Piece>,
+    enqueued: u32,
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+struct Consumer {
+    ticket: Ticket,
+    want: Want,
+    claimed: Vec<Piece>,
+    rows: u32,
+}
+
+#[derive(BorshSerialize, BorshDeserialize)]
+pub struct State {
+    pub arena: Arena,
+    store: Store,
+    producers: VecDeque<Producer>,
+    consumers: VecDeque<Consumer>,
+    /// Outcomes that their parties have yet to collect. Rows in them are still in storage.
+    pub outcomes: Vec<(Ticket, Outcome)>,
+    /// Runs of which only some rows have left for good, with the count of the others.
+    dwindling: Vec<(u64, u32)>,
+    runs: u64,
+    pub closed: bool,
+    pub failure: Option<String>,
+}
+
+impl State {
+    /// Storage below `start` is not this state's to use.
+    pub fn new(start: u32) -> Self {
+        let (store, producers, consumers, outcomes, dwindling) = Default::default();
+        Self { arena: Arena::new(start), store, producers, consumers, outcomes, dwindling, runs: 0, closed: false, failure: None }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.store.rows
+    }
+
+    /// `place` is told where each part of an enqueue must be written.
+    pub fn apply(&mut self, policy: &Policy, op: &Op, mut place: impl FnMut(Block)) {
+        match *op {
+            Op::Enqueue(ticket, ref parts) => {
+                let store = |&Part { len, rows, priority }| {
+                    self.runs += 1;
+                    let block = self.arena.allocate(len);
+                    place(block);
+                    Piece { block, run: self.runs, run_rows: rows, first: 0, rows, priority }
+                };
+                let waiting = parts.iter().map(store).collect();
+                self.producers.push_back(Producer { ticket, waiting, enqueued: 0 });
+            }
+            Op::Close(ticket) => self.producers.push_back(Producer { ticket, waiting: VecDeque::new(), enqueued: 0 }),
+            Op::Dequeue(ticket, want) => self.consumers.push_back(Consumer { ticket, want, claimed: Vec::new(), rows: 0 }),
+            Op::Abandon { ref failure } => {
+                self.closed = true;
+                self.failure = self.failure.take().or_else(|| failure.clone());
+            }
+            Op::Abort(ticket) => self.withdraw(policy, |waiting| waiting == ticket),
+            Op::Collect { party } => return self.collect(party, |state, pieces| state.discard(pieces)),
+            Op::Evict { party } => {
+                self.withdraw(policy, |waiting| waiting.party == party);
+                self.unclaim(policy);
+                self.outcomes.reverse();
+                self.collect(party, |state, pieces| state.store.put_back(&policy.order, pieces));
+                self.outcomes.reverse();
+            }
+        }
+        while self.serve_producer(policy) | self.serve_consumer(policy) {}
+    }
+
+    /// Makes one step of progress for the first producer, if it can.
+    fn serve_producer(&mut self, policy: &Policy) -> bool {
+        let Some(producer) = self.producers.front_mut() else { return false };
+        let outcome = match producer.waiting.front_mut() {
+            _ if self.closed => Outcome::Cancelled { enqueued: producer.enqueued },
+            None => {
+                self.closed = true;
+                Outcome::Done
+            }
+            Some(piece) => {
+                let capacity = policy.capacity.filter(|_| self.store.bytes >= policy.slack_bytes.into());
+                let rows = piece.rows.min(capacity.unwrap_or(u32::MAX).saturating_sub(self.store.rows));
+                if rows == 0 {
+                    return false;
+                }
+                self.store.put(&policy.order, piece.split_to(rows));
+                producer.enqueued += rows;
+                producer.waiting.pop_front_if(|piece| piece.rows == 0);
+                if !producer.waiting.is_empty() {
+                    return true;
+                }
+                Outcome::Done
+            }
+        };
+        self.end_producer(0, outcome);
+        true
+    }
+
+    fn end_producer(&mut self, index: usize, outcome: Outcome) {
+        let mut producer = self.producers.remove(index).expect("the producer is waiting");
+        self.discard(producer.waiting.make_contiguous());
+        self.outcomes.push((producer.ticket, outcome));
+    }
+
+    /// Makes one step of progress for the first consumer, if it can.
+    fn serve_consumer(&mut self, policy: &Policy) -> bool {
+        let Some(consumer) = self.consumers.front_mut() else { return false };
+        let (size, left) = (self.store.rows, self.store.rows + consumer.rows);
+        let (least, most) = match consumer.want {
+            Want::UpTo(rows) if self.closed => (rows.min(left).max(1), rows),
+            Want::Exactly(rows) | Want::UpTo(rows) => (rows, rows),
+            Want::Run => (1, u32::MAX),
+        };
+        if self.closed && left < least {
+            self.end_consumer(policy, 0, Outcome::Ended { left });
+            return true;
+        }
+        let free = match policy.order {
+            Order::Random { min_after_dequeue, .. } if !self.closed => size > min_after_dequeue,
+            // Claiming early would pass over a more urgent row that is yet to come.
+            Order::Priority { .. } => size > 0 && (left >= least || policy.capacity.is_some_and(|capacity| size >= capacity)),
+            _ => size > 0,
+        };
+        if consumer.rows < least {
+            if !free {
+                return false;
+            }
+            let piece = self.store.take(&policy.order, most - consumer.rows);
+            consumer.rows += piece.rows;
+            match consumer.claimed.last_mut() {
+                Some(last) if last.run == piece.run && last.first + last.rows == piece.first => last.rows += piece.rows,
+                _ => consumer.claimed.push(piece),
+            }
+        }
+        if consumer.rows >= least {
+            let rows = Outcome::Rows(std::mem::take(&mut consumer.claimed));
+            self.end_consumer(policy, 0, rows);
+        }
+        true
+    }
+
+    fn end_consumer(&mut self, policy: &Policy, index: usize, outcome: Outcome) {
+        let consumer = self.consumers.remove(index).expect("the consumer is waiting");
+        self.store.put_back(&policy.order, &consumer.claimed);
+        self.outcomes.push((consumer.ticket, outcome));
+    }
+
+    /// Takes back what the first consumer has claimed, so that older rows can go in front.
+    fn unclaim(&mut self, policy: &Policy) {
+        if let Some(consumer) = self.consumers.front_mut() {
+            self.store.put_back(&policy.order, &std::mem::take(&mut consumer.claimed));
+            consumer.rows = 0;
+        }
+    }
+
+    fn withdraw(&mut self, policy: &Policy, matches: impl Fn(Ticket) -> bool) {
+        for index in (0..self.producers.len()).rev() {
+            if matches(self.producers[index].ticket) {
+                self.end_producer(index, Outcome::Aborted { enqueued: self.producers[index].enqueued });
+            }
+        }
+        for index in (0..self.consumers.len()).rev() {
+            if matches(self.consumers[index].ticket) {
+                self.end_consumer(policy, index, Outcome::Aborted { enqueued: 0 });
+            }
+        }
+    }
+
+    /// Removes a party's outcomes, and passes their rows to `dispose`.
+    fn collect(&mut self, party: u32, dispose: impl Fn(&mut Self, &[Piece])) {
+        let mut outcomes = std::mem::take(&mut self.outcomes);
+        outcomes.retain(|(ticket, outcome)| {
+            if let (true, Outcome::Rows(pieces)) = (ticket.party == party, outcome) {
+                dispose(self, pieces);
+            }
+            ticket.party != party
+        });
+        self.outcomes = outcomes;
+    }
+
+    /// Notes that rows have left for good, and frees each run that has none left.
+    fn discard(&mut self, pieces: &[Piece]) {
+        for piece in pieces {
+            let index = self.dwindling.iter().position(|&(run, _)| run == piece.run);
+            match index.map_or(piece.run_rows, |index| self.dwindling.swap_remove(index).1) - piece.rows {
+                0 => self.arena.release(piece.block),
+                left => self.dwindling.push((piece.run, left)),
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The rows that a queue holds and nobody has claimed, as an index over runs.
+
+use std::collections::VecDeque;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::Order;
+use super::arena::Block;
+use crate::random::Key;
+
+/// Neighbouring rows of one run: the parcel that one enqueue stored.
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Piece {
+    pub block: Block,
+    /// Numbers the runs in order of arrival.
+    pub run: u64,
+    pub run_rows: u32,
+    pub first: u32,
+    pub rows: u32,
+    pub priority: i64,
+}
+
+impl Piece {
+    /// Removes and returns the first `rows` rows.
+    pub fn split_to(&mut self, rows: u32) -> Self {
+        let head = Self { rows, ..*self };
+        (self.first, self.rows) = (self.first + rows, self.rows - rows);
+        head
+    }
+
+    fn bytes(&self) -> u64 {
+        match self.run_rows {
+            1 => self.block.len.into(),
+            rows => u64::from(self.block.len / rows) * u64::from(self.rows),
+        }
+    }
+
+    fn rank(&self) -> (i64, u64) {
+        (self.priority, self.run)
+    }
+}
+
+/// In a random or priority queue every piece is one row.
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub struct Store {
+    /// In a priority queue, a binary heap with the lowest rank first. The standard one cannot be restored in place.
+    pieces: VecDeque<Piece>,
+    pub rows: u32,
+    pub bytes: u64,
+    draws: u64,
+}
+
+impl Store {
+    pub fn put(&mut self, order: &Order, piece: Piece) {
+        self.count_in(&piece);
+        match self.pieces.back_mut() {
+            Some(last) if last.run == piece.run && last.first + last.rows == piece.first => last.rows += piece.rows,
+            _ => self.pieces.push_back(piece),
+        }
+        if let Order::Priority { .. } = order {
+            let mut at = self.pieces.len() - 1;
+            while at > 0 && self.pieces[at].rank() < self.pieces[(at - 1) / 2].rank() {
+                self.pieces.swap(at, (at - 1) / 2);
+                at = (at - 1) / 2;
+            }
+        }
+    }
+
+    /// Undoes the taking of `pieces`.
+    pub fn put_back(&mut self, order: &Order, pieces: &[Piece]) {
+        for &piece in pieces.iter().rev() {
+            if let Order::Fifo = order {
+                self.count_in(&piece);
+                self.pieces.push_front(piece);
+            } else {
+                self.put(order, piece);
+            }
+        }
+    }
+
+    fn count_in(&mut self, piece: &Piece) {
+        self.rows += piece.rows;
+        self.bytes += piece.bytes();
+    }
+
+    /// The next rows, at most `rows` of them. The store must not be empty.
+    pub fn take(&mut self, order: &Order, rows: u32) -> Piece {
+        let piece = match order {
+            Order::Fifo if self.pieces[0].rows > rows => Some(self.pieces[0].split_to(rows)),
+            Order::Fifo => self.pieces.pop_front(),
+            Order::Random { seed, .. } => {
+                self.draws += 1;
+                self.pieces.swap_remove_back(Key::new(*seed).below(self.draws, self.rows) as usize)
+            }
+            Order::Priority { .. } => {
+                let lowest = self.pieces.swap_remove_back(0);
+                self.sift_down();
+                lowest
+            }
+        };
+        let piece = piece.expect("the store is not empty");
+        self.rows -= piece.rows;
+        self.bytes -= piece.bytes();
+        piece
+    }
+
+    fn sift_down(&mut self) {
+        let mut at = 0;
+        while let Some(child) = (2 * at + 1..self.pieces.len().min(2 * at + 3)).min_by_key(|&child| self.pieces[child].rank())
+            && self.pieces[child].rank() < self.pieces[at].rank()
+        {
+            self.pieces.swap(at, child);
+            at = child;
+        }
+    }
+}

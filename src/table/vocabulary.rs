@@ -1,0 +1,114 @@
+//! Builds a table from the lines of a vocabulary file, or from a list of words.
+
+use serde::Deserialize;
+
+use super::{Index, Table, Unknown};
+use crate::column::{Chunk, Origin};
+use crate::error::{Error, Result, quoted};
+use crate::text::whitespace::trim;
+use crate::{ensure, error};
+
+/// How the lines of a file hold words and ids.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct Layout {
+    /// Without it, the word is the whole line.
+    pub key_column: Option<u32>,
+    /// Without it, the id is the line's number from zero.
+    pub value_column: Option<u32>,
+    pub delimiter: String,
+    pub trim: bool,
+    pub vocab_size: Option<u32>,
+}
+
+pub struct TableBuilder {
+    index: Index,
+    /// `None` for a list, whose words are taken as they are.
+    layout: Option<Layout>,
+    entries: u32,
+    /// The error for a blank line, held back because blank lines may end a file.
+    blank: Option<Error>,
+}
+
+impl TableBuilder {
+    pub fn new(layout: Option<Layout>) -> Result<Self> {
+        if let Some(Layout { delimiter, .. }) = &layout {
+            ensure!(delimiter.chars().count() == 1, "delimiter must be one character, found {}", quoted(delimiter.as_bytes()));
+        }
+        Ok(Self { index: Index::with_capacity(0), layout, entries: 0, blank: None })
+    }
+
+    fn wanted(&self) -> Option<u32> {
+        self.layout.as_ref()?.vocab_size
+    }
+
+    /// Whether `vocab_size` entries are in.
+    pub fn is_full(&self) -> bool {
+        self.wanted() == Some(self.entries)
+    }
+
+    /// Adds the strings of the chunk's first field.
+    pub fn push(&mut self, lines: &Chunk) -> Result<()> {
+        for (row, line) in lines.fields[0].strings().iter().enumerate() {
+            let origin = || lines.origins.first().map(|origins| Origin(origins.values()[row]));
+            let blame = |error| if let Some(origin) = origin() { origin.blame(error) } else { error };
+            if self.is_full() {
+                break;
+            } else if line.is_empty() && self.layout.is_some() {
+                let detail = "a blank line inside a vocabulary would shift every later id; remove it";
+                self.blank.get_or_insert_with(|| blame(error!(InvalidArgument, "{detail}")));
+            } else if let Some(error) = self.blank.take() {
+                return Err(error);
+            } else {
+                self.push_line(line).map_err(blame)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn push_line(&mut self, line: &[u8]) -> Result<()> {
+        let (word, id) = match &self.layout {
+            Some(layout) => layout.parse(line)?,
+            None => (line, None),
+        };
+        let id = id.unwrap_or(self.entries as i32);
+        self.entries += 1;
+        match self.index.insert(word, id) {
+            Some(first) if first != id => {
+                Err(error!(FailedPrecondition, "{} is in the vocabulary twice, with ids {first} and {id}", quoted(word)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn finish(self, unknown: Unknown) -> Result<Table> {
+        let (found, wanted) = (self.entries, self.wanted().unwrap_or(0));
+        ensure!(found > 0, "the vocabulary is empty");
+        ensure!(found >= wanted, "vocabSize is {wanted}, but the vocabulary has only {found} entries");
+        Table::new(self.index, unknown)
+    }
+}
+
+impl Layout {
+    fn parse<'a>(&self, line: &'a [u8]) -> Result<(&'a [u8], Option<i32>)> {
+        let word = self.key_column.map_or(Ok(line), |column| self.column(line, column))?;
+        // A word of nothing but spaces is meant: vocabularies of characters have one.
+        let word = if self.trim && !trim(word).is_empty() { trim(word) } else { word };
+        let has_columns = self.trim && self.key_column.is_none() && !trim(word).is_empty() && word.contains(&b'\t');
+        ensure!(!has_columns, "{} has several columns; say which holds the word with `keyColumn`", quoted(line));
+        let Some(column) = self.value_column else { return Ok((word, None)) };
+        let text = self.column(line, column)?;
+        let id = str::from_utf8(trim(text)).ok().and_then(|text| text.parse().ok());
+        ensure!(id.is_some(), "expected an int32 id in column {column}, found {}", quoted(text));
+        Ok((word, id))
+    }
+
+    fn column<'a>(&self, line: &'a [u8], column: u32) -> Result<&'a [u8]> {
+        let cell = str::from_utf8(line).ok().and_then(|line| line.split(self.delimiter.chars().next()?).nth(column as usize));
+        cell.map(str::as_bytes).ok_or_else(|| {
+            let delimiter = quoted(self.delimiter.as_bytes());
+            error!(InvalidArgument, "{} has no column {column}, counting from 0 with delimiter {delimiter}", quoted(line))
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! String kernels.
+
+pub mod whitespace;

@@ -1,0 +1,65 @@
+//! Writes one row as tensors for TypeScript to read.
+
+use std::ops::Range;
+
+use super::tensor::head;
+use super::{Form, align, put_word, put_words, start};
+use crate::column::{Chunk, Column, DType, Field, Kind, Type};
+
+/// Replaces `out` with a parcel that holds `row` of `chunk`.
+pub fn write_element(fields: &[Field], chunk: &Chunk, row: usize, out: &mut Vec<u8>) {
+    start(out, Form::Elements, 1);
+    fields.iter().zip(&chunk.fields).for_each(|(field, column)| write_tensor(&field.ty, column, row, out));
+}
+
+/// Each level of a nested column, with the lists in it that belong to `row`.
+fn levels(column: &Column, row: usize) -> impl Iterator<Item = (&Column, Range<usize>)> {
+    let first = column.items().map(|_| (column, row..row + 1));
+    std::iter::successors(first, |(level, lists)| {
+        level.inner().items().map(|_| (level.inner(), level.item_range(lists.clone())))
+    })
+}
+
+fn write_tensor(ty: &Type, column: &Column, row: usize, out: &mut Vec<u8>) {
+    let head_at = out.len();
+    out.extend_from_slice(&[0; 16]);
+    match (ty.kind, column) {
+        (_, Column::Tuple(_)) => put_words(out, column.shape_of(row)),
+        (Kind::Ragged, _) => levels(column, row).skip(1).for_each(|(_, lists)| put_word(out, lists.len() as u32 + 1)),
+        _ => levels(column, row).for_each(|(level, lists)| put_word(out, level.row(lists.start).len() as u32)),
+    }
+    let index_at = out.len();
+    match ty.kind {
+        Kind::Dense => {}
+        Kind::Sparse => out.extend_from_slice(bytemuck::cast_slice(column.indices_of(row))),
+        Kind::Ragged => levels(column, row).skip(1).for_each(|(level, lists)| {
+            (lists.start..=lists.end).for_each(|end| put_word(out, level.item_range(lists.start..end).len() as u32));
+        }),
+    }
+    let (rank, index_words) = ((index_at - head_at - 16) / 4, (out.len() - index_at) / 4);
+    let values = column.leaf_range(row..row + 1);
+    let data_bytes = write_values(ty.dtype, column.leaf(), values.clone(), out);
+    let words = [head(ty.kind, ty.dtype, rank), index_words as u32, values.len() as u32, data_bytes as u32];
+    out[head_at..head_at + 16].copy_from_slice(bytemuck::cast_slice(&words));
+}
+
+/// Returns the length of the data.
+fn write_values(dtype: DType, leaf: &Column, range: Range<usize>, out: &mut Vec<u8>) -> usize {
+    if let Column::Strings(strings) = leaf {
+        let length = if dtype == DType::String { utf16_length } else { <[u8]>::len };
+        strings.range(range.clone()).for_each(|text| put_word(out, length(text) as u32));
+    }
+    align(out);
+    let data_at = out.len();
+    match leaf {
+        Column::Numbers { data, .. } => out.extend_from_slice(&data[range.start * dtype.width()..range.end * dtype.width()]),
+        _ => leaf.strings().range(range).for_each(|text| out.extend_from_slice(text)),
+    }
+    let data_bytes = out.len() - data_at;
+    align(out);
+    data_bytes
+}
+
+fn utf16_length(text: &[u8]) -> usize {
+    text.iter().map(|&byte| usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0)).sum()
+}
