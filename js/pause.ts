@@ -1,35 +1,39 @@
 /** Lets a thread that always has work ready still run its other tasks, and a page paint. */
 
 const SLICE_MS = 8;
+const FRAME_MS = 16;
 
 let sliceEndsMs = 0;
 let timerDueMs = 0;
+let channel: MessageChannel | undefined;
+const waiting: (() => void)[] = [];
 
 /** Resolves in a later task. Unlike a timer, it is not throttled in a hidden tab. */
 export function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel();
-  port2.postMessage(null);
-  return new Promise((resolve) => {
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-  });
+  channel ??= new MessageChannel();
+  channel.port1.onmessage ??= () => waiting.shift()?.();
+  channel.port2.postMessage(null);
+  return new Promise((resolve) => waiting.push(resolve));
 }
 
 export const isPauseDue = (): boolean => performance.now() > sliceEndsMs;
 
-/** Call after really waiting: the thread has had its turn. */
-export function notePause(): void {
-  sliceEndsMs = performance.now() + SLICE_MS;
+/** Firefox paints only 17 frames a second between messages. It paints 60 before a task of the lowest priority, or a timer. */
+function letPaint(): Promise<void> {
+  return new Promise((resolve) => {
+    const { scheduler } = globalThis as Partial<typeof globalThis>;
+    // The timer also ends the wait on a page so busy that it never gets to such tasks.
+    setTimeout(resolve, scheduler ? FRAME_MS : 1);
+    void scheduler?.postTask(resolve, { priority: 'background' });
+  });
 }
 
 export async function pause(): Promise<void> {
-  await nextTask();
-  // Firefox paints only 17 frames a second between messages; a timer now and then restores 60.
   if (globalThis.document?.visibilityState === 'visible' && performance.now() > timerDueMs) {
-    await new Promise((resolve) => setTimeout(resolve, 1));
-    timerDueMs = performance.now() + 16;
+    await letPaint();
+    timerDueMs = performance.now() + FRAME_MS;
+  } else {
+    await nextTask();
   }
-  notePause();
+  sliceEndsMs = performance.now() + SLICE_MS;
 }

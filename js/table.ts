@@ -102,7 +102,9 @@ export class LookupTable {
       });
       checked.free();
       await driver.run(() => { if (!draft.push(false)) driver.stop(); });
-      return new LookupTable(draft, unknown);
+      const table = new LookupTable(draft, unknown);
+      warmUp(table.handle);
+      return table;
     } catch (thrown) {
       const error = explain(thrown);
       throw error instanceof MillraceError ? placed(error, { source: inputs[0]?.name }) : error;

@@ -6,12 +6,18 @@ import { guarded, instantiate } from './instance.js';
 
 let module: WebAssembly.Module | undefined;
 
-export function loadCore(): WebAssembly.Module {
-  if (module) return module;
+/** The built-in decoder takes 6 ms off the first batch, but browsers have had it only since 2025. */
+function decode(): Uint8Array<ArrayBuffer> {
+  if ('fromBase64' in Uint8Array) return (Uint8Array.fromBase64 as (text: string) => Uint8Array<ArrayBuffer>)(base64);
   const text = atob(base64), bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+export function loadCore(): WebAssembly.Module {
+  if (module) return module;
   try {
-    module = new WebAssembly.Module(bytes);
+    module = new WebAssembly.Module(decode());
   } catch (cause) {
     const needs = "Millrace needs WebAssembly with SIMD, and 'wasm-unsafe-eval' in any content security policy";
     throw new MillraceError('FAILED_PRECONDITION', `${needs} (${messageOf(cause)})`, { cause });

@@ -135,10 +135,11 @@ export function pickWorker(taken: readonly PoolWorker[]): PoolWorker {
   return best && (best.load === 0 || workers.size >= workerCount()) ? best : new PoolWorker();
 }
 
-/** Starts a first worker ahead of need. If that fails, the first run will say so. */
-export function warmUp(): void {
+/** Starts a first worker ahead of need, and gives it a table. If that fails, the first run will say so. */
+export function warmUp(table?: number): void {
   try {
-    if (workers.size === 0) new PoolWorker();
+    const [first = new PoolWorker()] = workers;
+    if (table !== undefined) first.sendTable(table);
   } catch { /* See above. */ }
 }
 

@@ -33,12 +33,15 @@ pub fn take_panic() -> Option<String> {
 /// A seed that a JavaScript number holds exactly.
 #[wasm_bindgen(js_name = randomSeed)]
 pub fn random_seed() -> Result<f64> {
-    let bits = getrandom::u64().map_err(|_| error!(Unavailable, "there is no source of random numbers; give a seed"))?;
+    let bits =
+        getrandom::u64().map_err(|_| error!(Unavailable, "there is no source of random numbers; give a seed"))?;
     Ok((bits >> 11) as f64)
 }
 
 fn to_js(value: &impl Serialize) -> JsValue {
-    value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true)).unwrap_or_else(JsValue::from)
+    value
+        .serialize(&serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true))
+        .unwrap_or_else(JsValue::from)
 }
 
 fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T> {

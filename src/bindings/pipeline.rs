@@ -40,7 +40,9 @@ impl Platform for Browser {
     fn transcoder(&self, label: &str) -> Box<dyn Transcoder> {
         let options = web_sys::TextDecoderOptions::new();
         options.set_fatal(true);
-        Box::new(web_sys::TextDecoder::new_with_label_and_options(label, &options).expect("the reader checked the label"))
+        Box::new(
+            web_sys::TextDecoder::new_with_label_and_options(label, &options).expect("the reader checked the label"),
+        )
     }
 }
 
@@ -94,7 +96,10 @@ pub struct Lead(Run);
 #[wasm_bindgen]
 impl Lead {
     #[wasm_bindgen(constructor)]
-    pub fn new(plan: &CheckedPlan, #[wasm_bindgen(unchecked_param_type = "import('../plan.js').RunOptions")] options: JsValue) -> Result<Self> {
+    pub fn new(
+        plan: &CheckedPlan,
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').RunOptions")] options: JsValue,
+    ) -> Result<Self> {
         Ok(Self(Run::new(&plan.0, &from_js(options)?, Box::new(Browser))))
     }
 

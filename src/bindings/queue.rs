@@ -101,10 +101,16 @@ impl QueueCore {
             }
             object.into()
         };
-        let refused = |error: crate::error::Error, enqueued: u32| object(&[("refused", error.into()), ("enqueued", enqueued.into())]);
+        let refused = |error: crate::error::Error, enqueued: u32| {
+            object(&[("refused", error.into()), ("enqueued", enqueued.into())])
+        };
         match std::mem::replace(&mut self.reply, Reply::Done) {
             Reply::Done => JsValue::UNDEFINED,
-            Reply::Rows(portions) => self.shaper.join(portions).map(tray::put).map_or_else(|error| refused(error, 0), |()| JsValue::UNDEFINED),
+            Reply::Rows(portions) => self
+                .shaper
+                .join(portions)
+                .map(tray::put)
+                .map_or_else(|error| refused(error, 0), |()| JsValue::UNDEFINED),
             Reply::Status { size, closed } => object(&[("size", size.into()), ("closed", closed.into())]),
             Reply::Refused { error, enqueued } => refused(error, enqueued),
             Reply::Aborted { enqueued } => object(&[("aborted", true.into()), ("enqueued", enqueued.into())]),

@@ -48,7 +48,12 @@ impl Region {
     pub fn new(storage: Storage) -> Self {
         let len = storage.byte_length();
         let words = Int32Array::new_with_byte_offset_and_length(&storage, 0, 32);
-        Self { bytes: Uint8Array::new_with_byte_offset_and_length(&storage, 0, len).unchecked_into(), storage, words, len }
+        Self {
+            bytes: Uint8Array::new_with_byte_offset_and_length(&storage, 0, len).unchecked_into(),
+            storage,
+            words,
+            len,
+        }
     }
 
     /// Moves the contents to a larger or shared buffer. No other thread may be using the old one.

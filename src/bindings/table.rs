@@ -36,7 +36,9 @@ pub struct TableDraft(TableBuilder);
 #[wasm_bindgen]
 impl TableDraft {
     #[wasm_bindgen(constructor)]
-    pub fn new(#[wasm_bindgen(unchecked_param_type = "import('../plan.js').Layout | null")] layout: JsValue) -> Result<Self> {
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Layout | null")] layout: JsValue,
+    ) -> Result<Self> {
         TableBuilder::new(from_js(layout)?).map(Self)
     }
 
@@ -46,7 +48,11 @@ impl TableDraft {
     }
 
     /// Registers the table as `id`, and returns its size.
-    pub fn finish(self, id: u32, #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Unknown")] unknown: JsValue) -> Result<usize> {
+    pub fn finish(
+        self,
+        id: u32,
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Unknown")] unknown: JsValue,
+    ) -> Result<usize> {
         let table = self.0.finish(from_js(unknown)?)?;
         let size = table.size();
         register(id, table);
@@ -59,7 +65,8 @@ impl TableDraft {
 pub fn lookup(id: u32, is_bytes: bool, strict: bool) -> Result<()> {
     let (table, words) = (get(id), take_words(is_bytes)?);
     let words = Column::strings(&words.fields[0]);
-    let ids = if strict { words.iter().map(|word| table.id(word)).collect::<Result<_>>()? } else { table.lookup(words) };
+    let ids =
+        if strict { words.iter().map(|word| table.id(word)).collect::<Result<_>>()? } else { table.lookup(words) };
     tray::put(bytemuck::cast_slice(&ids).to_vec());
     Ok(())
 }

@@ -12,9 +12,14 @@ thread_local! {
 
 /// Makes the tray `len` bytes long, for JavaScript to fill, and returns its address.
 #[wasm_bindgen(js_name = trayResize)]
+#[allow(clippy::uninit_vec)]
 pub fn resize(len: usize) -> *mut u8 {
     TRAY.with_borrow_mut(|tray| {
-        tray.resize(len, 0);
+        tray.clear();
+        tray.reserve(len);
+        // SAFETY: the capacity is there, and WebAssembly memory has no undefined bytes. The one caller, `tray.put`,
+        // overwrites them all before Rust runs again.
+        unsafe { tray.set_len(len) };
         tray.as_mut_ptr()
     })
 }

@@ -65,6 +65,5 @@ pub fn unnest(column: &Column, rank: usize) -> Column {
             (level, lists) = (items, level.item_range(lists));
         }
     }
-    let offsets = offsets_of((0..column.len()).map(|row| column.leaf_range(row..row + 1).len()));
-    Column::boxed(Column::list(offsets, column.leaf().clone()), Column::shapes(column.len(), rank, sizes))
+    Column::boxed(Column::list(column.leaf_offsets(), column.leaf().clone()), Column::shapes(column.len(), rank, sizes))
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Column, DType, Picks, gather};
+use super::gather::gather_in_place;
+use super::{Column, DType, Picks};
 use crate::error::Error;
 
 /// An input of the run (high 24 bits) and a line or record in it (low 40 bits).
@@ -87,7 +88,7 @@ impl Chunk {
             let gather_one = |(index, like)| {
                 columns.clear();
                 columns.extend(picks.iter().map(|(chunk, rows)| (&part(chunk)[index], rows.clone())));
-                gather(like, &columns)
+                gather_in_place(like, &mut columns)
             };
             part(picks[0].0).iter().enumerate().map(gather_one).collect()
         };

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-
+use super::append::{Appender, Cells};
 use super::boxed::nest;
-use super::{Column, DType, Dim, Kind, MAX_TENSOR_BYTES, Scalar, StringsBuilder, Type, offsets_of, show_dims};
+use super::{Column, DType, Dim, Kind, MAX_TENSOR_BYTES, Scalar, Type, offsets_of, show_dims};
 use crate::error::{Fault, Result};
 use crate::{ensure, error};
 
@@ -26,7 +25,10 @@ enum Method {
     /// Rows must agree in shape.
     Stack,
     /// Each axis grows to its size in `to`, or else to the batch's longest.
-    Pad { to: Vec<Dim>, value: Column },
+    Pad {
+        to: Vec<Dim>,
+        value: Column,
+    },
 }
 
 impl Collation {
@@ -95,11 +97,15 @@ impl Collation {
             Method::Pad { value, .. } => pad_values(&groups.with_items(nested), &shapes, &counts, value),
             _ => nested.leaf().clone(),
         };
-        let batches = Column::boxed(Column::list(offsets_of(counts), values), Column::shapes(groups.len(), rank + 1, shapes));
+        let batches = Column::boxed(
+            Column::list(offsets_of(counts.into_iter()), values),
+            Column::shapes(groups.len(), rank + 1, shapes),
+        );
         Ok(if self.batch.is_boxed() { batches } else { nest(&batches, self.batch.shape.as_deref().unwrap_or(&[])) })
     }
 
     /// The shape that each row of one group has in its batch.
+    #[inline(never)]
     fn batch_shape(&self, rows: &Column, nested: &Column, group: Range<usize>) -> Result<Vec<u32>, Fault> {
         let extent = |range| extent(rows, nested, range);
         match &self.method {
@@ -122,11 +128,13 @@ impl Collation {
                 let Some(row) = group.clone().find(differs) else { return Ok(first) };
                 let (first, found) = (show_dims(&first), show_dims(&extent(row..row + 1)));
                 let hint = "use paddedBatch or raggedBatch";
-                Err(error!(InvalidArgument, "rows of shapes {first} and {found} cannot be stacked; {hint}").at_index(row))
+                Err(error!(InvalidArgument, "rows of shapes {first} and {found} cannot be stacked; {hint}")
+                    .at_index(row))
             }
         }
     }
 
+    #[inline(never)]
     fn batch_sparse(&self, groups: &Column) -> Column {
         let (rows, rank) = (groups.inner(), self.dims.len());
         let (mut shapes, mut indices, mut counts) = (Vec::new(), Vec::new(), Vec::new());
@@ -146,7 +154,10 @@ impl Collation {
         Column::Tuple(vec![
             Column::list(offsets_of(counts.iter().copied()), rows.leaf().clone()),
             Column::shapes(groups.len(), rank + 1, shapes),
-            Column::list(offsets_of(counts.iter().map(|count| count * (rank + 1))), Column::numbers(DType::Int32, indices)),
+            Column::list(
+                offsets_of(counts.iter().map(|count| count * (rank + 1))),
+                Column::numbers(DType::Int32, indices),
+            ),
         ])
     }
 }
@@ -160,9 +171,7 @@ fn extent(rows: &Column, nested: &Column, range: Range<usize>) -> Vec<u32> {
     let (mut longest, mut level, mut lists) = (Vec::new(), nested, range.clone());
     while let Some(items) = level.items() {
         longest.push(match level {
-            Column::List { offsets, .. } => {
-                offsets[lists.start..=lists.end].windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0)
-            }
+            Column::List { offsets, .. } => longest_list(&offsets[lists.start..=lists.end]),
             _ => level.row(0).len() as u32,
         });
         (level, lists) = (items, level.item_range(lists));
@@ -174,54 +183,48 @@ fn extent(rows: &Column, nested: &Column, range: Range<usize>) -> Vec<u32> {
 }
 
 /// Each row of a nested column, padded with `value` to its shape in `shapes`, which holds `counts` values.
+#[inline(never)]
 fn pad_values(nested: &Column, shapes: &[u32], counts: &[usize], value: &Column) -> Column {
-    fn pad<T: Pod>(nested: &Column, shapes: &[u32], counts: &[usize], values: &[T], value: T) -> Vec<T> {
-        let mut out = vec![value; counts.iter().sum()];
-        let (mut rest, rank) = (&mut out[..], shapes.len() / counts.len().max(1));
-        for (row, &count) in counts.iter().enumerate() {
-            let target = rest.split_off_mut(..count).expect("the counts add up");
-            place(nested.inner(), nested.row(row), &shapes[row * rank + 1..][..rank - 1], values, target);
+    let cells = Cells::new(nested, std::slice::from_ref(value));
+    let mut out = Appender::with_capacity(counts.iter().sum::<usize>() * cells.width);
+    let rank = shapes.len() / counts.len().max(1);
+    for row in 0..counts.len() {
+        pad_rows(nested.inner(), nested.row(row), &shapes[row * rank + 1..][..rank - 1], &cells, &mut out);
+    }
+    cells.column(out)
+}
+
+/// Appends `rows` of `level`, each padded to `shape`.
+fn pad_rows(level: &Column, rows: Range<usize>, shape: &[u32], cells: &Cells, out: &mut Appender) {
+    let row_bytes = shape.iter().product::<u32>() as usize * cells.width;
+    match (level, shape) {
+        _ if row_bytes == 0 => {}
+        (_, []) => out.copy(&cells.bytes, rows.start * cells.width..rows.end * cells.width),
+        (Column::Fixed { size, items, .. }, _) if *size == shape[0] as usize => {
+            pad_rows(items, level.item_range(rows), &shape[1..], cells, out);
         }
-        out
-    }
-    fn numbers<T: Pod + Send>(dtype: DType, nested: &Column, shapes: &[u32], counts: &[usize], value: &Column) -> Column {
-        Column::numbers(dtype, pad::<T>(nested, shapes, counts, nested.values(), value.values()[0]))
-    }
-    match *value {
-        Column::Numbers { dtype, .. } => match dtype.width() {
-            1 => numbers::<u8>(dtype, nested, shapes, counts, value),
-            2 => numbers::<u16>(dtype, nested, shapes, counts, value),
-            4 => numbers::<u32>(dtype, nested, shapes, counts, value),
-            _ => numbers::<u64>(dtype, nested, shapes, counts, value),
-        },
+        (Column::List { offsets, .. }, [_]) => pad_lists(&offsets[rows.start..=rows.end], row_bytes, cells, out),
         _ => {
-            let mut texts = StringsBuilder::default();
-            value.strings().iter().chain(nested.strings().iter()).for_each(|text| texts.push(text));
-            texts.spans = pad(nested, shapes, counts, &texts.spans[1..], texts.spans[0]);
-            Column::Strings(texts.finish())
+            for row in rows {
+                let end = out.len() + row_bytes;
+                pad_rows(level.inner(), level.row(row), &shape[1..], cells, out);
+                out.fill(cells.constants[0], end - out.len());
+            }
         }
     }
 }
 
-/// Copies `rows` of `level` into successive blocks of `out`, each of the given shape.
-fn place<T: Copy>(level: &Column, rows: Range<usize>, shape: &[u32], values: &[T], out: &mut [T]) {
-    let block = shape.iter().product::<u32>() as usize;
-    match (level, shape) {
-        _ if block == 0 => {}
-        (_, []) => out[..rows.len()].copy_from_slice(&values[rows]),
-        (Column::Fixed { size, items, .. }, _) if *size == shape[0] as usize => {
-            place(items, level.item_range(rows), &shape[1..], values, out);
-        }
-        (Column::List { offsets, .. }, [_]) => {
-            for (pair, out) in offsets[rows.start..=rows.end].windows(2).zip(out.chunks_exact_mut(block)) {
-                let row = &values[pair[0] as usize..pair[1] as usize];
-                out[..row.len()].copy_from_slice(row);
-            }
-        }
-        _ => {
-            for (row, out) in rows.zip(out.chunks_exact_mut(block)) {
-                place(level.inner(), level.row(row), &shape[1..], values, out);
-            }
-        }
+#[inline(never)]
+fn pad_lists(offsets: &[u32], row_bytes: usize, cells: &Cells, out: &mut Appender) {
+    let (bytes, width, pattern) = (&*cells.bytes, cells.width, cells.constants[0]);
+    for pair in offsets.windows(2) {
+        let (start, end) = (pair[0] as usize * width, pair[1] as usize * width);
+        out.copy(bytes, start..end);
+        out.fill(pattern, row_bytes - (end - start));
     }
+}
+
+#[inline(never)]
+fn longest_list(offsets: &[u32]) -> u32 {
+    offsets.iter().zip(&offsets[1..]).fold(0, |longest, (start, end)| longest.max(end - start))
 }

@@ -2,65 +2,114 @@
 
 use std::ops::Range;
 
-use super::{Column, StringsBuilder, offsets_of};
+use bytemuck::Pod;
+
+use super::append::Appender;
+use super::{Column, Strings};
 
 /// Runs of rows, each with the column or chunk that it comes from.
 pub type Picks<'a, T> = [(&'a T, Range<usize>)];
 
 /// Every picked column must have the layout of `like`. The result shares nothing with them.
 pub fn gather(like: &Column, picks: &Picks<Column>) -> Column {
-    let count = picks.iter().map(|(_, rows)| rows.len()).sum();
-    let items = || picks.iter().map(|(column, rows)| (column.inner(), column.item_range(rows.clone())));
+    gather_in_place(like, &mut picks.to_vec())
+}
+
+/// Like [`gather`], but uses up `picks`.
+pub(super) fn gather_in_place(like: &Column, picks: &mut Picks<Column>) -> Column {
+    let (count, is_scattered) = count_rows(picks);
     match like {
-        Column::Numbers { dtype, .. } => Column::from_bytes(
-            *dtype,
-            match dtype.width() {
-                1 => gather_values::<1>(picks, count),
-                2 => gather_values::<2>(picks, count),
-                4 => gather_values::<4>(picks, count),
-                _ => gather_values::<8>(picks, count),
-            },
-        ),
-        Column::Strings(_) => {
-            let texts = || picks.iter().flat_map(|(column, rows)| column.strings().range(rows.clone()));
-            let bytes = Vec::with_capacity(texts().map(<[u8]>::len).sum());
-            let mut builder = StringsBuilder { spans: Vec::with_capacity(count), bytes };
-            texts().for_each(|text| builder.push(text));
-            Column::Strings(builder.finish())
+        &Column::Numbers { dtype, .. } => match dtype.width() {
+            // Scalars of shuffled rows. With no copy to dispatch, their cache misses overlap.
+            4 if is_scattered => Column::numbers(dtype, gather_singles::<u32>(picks)),
+            8 if is_scattered => Column::numbers(dtype, gather_singles::<u64>(picks)),
+            width => Column::from_bytes(dtype, gather_numbers(picks, count, width).finish()),
+        },
+        Column::Strings(_) => Column::Strings(gather_strings(picks, count)),
+        Column::Fixed { size, items, .. } => {
+            picks
+                .iter_mut()
+                .for_each(|(column, rows)| (*column, *rows) = (column.inner(), rows.start * size..rows.end * size));
+            Column::fixed(count, *size, gather_in_place(items, picks))
         }
-        Column::Fixed { size, items: like, .. } => {
-            Column::fixed(count, *size, gather(like, &items().collect::<Vec<_>>()))
-        }
-        Column::List { items: like, .. } => {
-            let items: Vec<_> = items().collect();
-            let offsets = if picks.iter().all(|(_, rows)| rows.len() == 1) {
-                offsets_of(items.iter().map(|(_, items)| items.len()))
-            } else {
-                offsets_of(picks.iter().flat_map(|(column, rows)| rows.clone().map(|row| column.row(row).len())))
-            };
-            Column::list(offsets, gather(like, &items))
-        }
+        Column::List { items, .. } => Column::list(descend_lists(picks, count), gather_in_place(items, picks)),
         Column::Tuple(parts) => {
             let gather_part = |(index, like)| {
                 let picks = picks.iter().map(|(column, rows)| (&column.parts()[index], rows.clone()));
-                gather(like, &picks.collect::<Vec<_>>())
+                gather_in_place(like, &mut picks.collect::<Vec<_>>())
             };
             Column::Tuple(parts.iter().enumerate().map(gather_part).collect())
         }
     }
 }
 
-fn gather_values<const WIDTH: usize>(picks: &Picks<Column>, count: usize) -> Vec<u8> {
-    let mut out: Vec<[u8; WIDTH]> = Vec::with_capacity(count);
+/// The count of rows, and whether each pick is exactly one.
+#[inline(never)]
+fn count_rows(picks: &Picks<Column>) -> (usize, bool) {
+    let (mut count, mut unlike_one) = (0, 0);
+    for (_, rows) in picks {
+        count += rows.end - rows.start;
+        unlike_one |= (rows.end - rows.start) ^ 1;
+    }
+    (count, unlike_one == 0)
+}
+
+#[inline(always)]
+fn data_of(column: &Column) -> &[u8] {
+    let Column::Numbers { data, .. } = column else { unreachable!("picked columns share a layout") };
+    data
+}
+
+#[inline(never)]
+fn gather_singles<T: Pod>(picks: &Picks<Column>) -> Vec<T> {
+    let mut out = vec![T::zeroed(); picks.len()];
+    for (value, (column, rows)) in out.iter_mut().zip(picks) {
+        *value = bytemuck::pod_read_unaligned(&data_of(column)[rows.start * size_of::<T>()..][..size_of::<T>()]);
+    }
+    out
+}
+
+#[inline(never)]
+fn gather_numbers(picks: &Picks<Column>, count: usize, width: usize) -> Appender {
+    let mut out = Appender::with_capacity(count * width);
     for (column, rows) in picks {
-        let Column::Numbers { data, .. } = column else { unreachable!("picked columns share a layout") };
-        match &data.as_chunks().0[rows.clone()] {
-            // A bulk copy is a call out of WebAssembly, which costs more than one value does.
-            [value] => out.push(*value),
-            values => out.extend_from_slice(values),
+        out.copy(data_of(column), rows.start * width..rows.end * width);
+    }
+    out
+}
+
+#[inline(never)]
+fn gather_strings(picks: &Picks<Column>, count: usize) -> Strings {
+    let mut bytes = 0;
+    for (column, rows) in picks {
+        column.strings().spans[rows.clone()].iter().for_each(|[start, end]| bytes += (end - start) as usize);
+    }
+    let (mut spans, mut out) = (Vec::with_capacity(count), Appender::with_capacity(bytes));
+    for (column, rows) in picks {
+        let strings = column.strings();
+        for &[start, end] in &strings.spans[rows.clone()] {
+            spans.push([out.len() as u32, out.len() as u32 + end - start]);
+            out.copy(&strings.bytes, start as usize..end as usize);
         }
     }
-    out.into_flattened()
+    Strings { spans: spans.into(), bytes: out.finish() }
+}
+
+/// Returns the offsets of the picked lists, and leaves `picks` pointing at their items.
+#[inline(never)]
+fn descend_lists(picks: &mut Picks<Column>, count: usize) -> Vec<u32> {
+    let (mut gathered, mut row, mut total) = (vec![0; count + 1], 0, 0u32);
+    for (column, rows) in picks {
+        let Column::List { offsets, items } = column else { unreachable!("picked columns share a layout") };
+        let offsets = &offsets[rows.start..rows.end + 1];
+        let shift = total.wrapping_sub(offsets[0]);
+        for offset in &offsets[1..] {
+            (row, total) = (row + 1, offset.wrapping_add(shift));
+            gathered[row] = total;
+        }
+        (*column, *rows) = (items, offsets[0] as usize..offsets[offsets.len() - 1] as usize);
+    }
+    gathered
 }
 
 /// The runs of neighbouring indices below `len` for which `keep` holds.

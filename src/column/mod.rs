@@ -1,5 +1,6 @@
 //! Columns: the values of one field for many rows.
 
+pub mod append;
 pub mod boxed;
 pub mod buffer;
 mod chunk;
@@ -35,10 +36,20 @@ pub const MAX_TENSOR_BYTES: u64 = 1 << 30;
 #[derive(Clone, Debug)]
 pub enum Column {
     /// `data` is aligned for `dtype`.
-    Numbers { dtype: DType, data: Bytes },
+    Numbers {
+        dtype: DType,
+        data: Bytes,
+    },
     Strings(Strings),
-    Fixed { len: usize, size: usize, items: Box<Column> },
-    List { offsets: Buffer<u32>, items: Box<Column> },
+    Fixed {
+        len: usize,
+        size: usize,
+        items: Box<Column>,
+    },
+    List {
+        offsets: Buffer<u32>,
+        items: Box<Column>,
+    },
     Tuple(Vec<Column>),
 }
 
@@ -197,18 +208,53 @@ impl Column {
         }
     }
 
+    /// Replaces the level `depth` below this one.
+    pub fn map_level(&self, depth: usize, change: &dyn Fn(&Column) -> Column) -> Column {
+        match depth {
+            0 => change(self),
+            _ => self.with_items(self.inner().map_level(depth - 1, change)),
+        }
+    }
+
+    /// A level of lists over `items`: `Fixed` if their size is known.
+    pub fn level(size: Option<u32>, offsets: Vec<u32>, items: Column) -> Column {
+        match size {
+            Some(size) => Column::fixed(offsets.len() - 1, size as usize, items),
+            None => Column::list(offsets, items),
+        }
+    }
+
+    /// Where each row starts in [`Self::items`], and where the last ends.
+    pub fn offsets(&self) -> Buffer<u32> {
+        match self {
+            Column::List { offsets, .. } => offsets.clone(),
+            _ => offsets_of((0..self.len()).map(|row| self.row(row).len())).into(),
+        }
+    }
+
+    /// Where each row starts in [`Self::leaf`], and where the last ends.
+    pub fn leaf_offsets(&self) -> Buffer<u32> {
+        let (mut offsets, mut level) = (self.offsets(), self);
+        while let Some(items) = level.items().filter(|items| items.items().is_some()) {
+            offsets = offsets.iter().map(|&at| items.item_range(0..at as usize).end as u32).collect::<Vec<_>>().into();
+            level = items;
+        }
+        offsets
+    }
+
     /// A copy of the given runs of rows.
     pub fn select(&self, runs: impl IntoIterator<Item = Range<usize>>) -> Column {
-        gather(self, &runs.into_iter().map(|rows| (self, rows)).collect::<Vec<_>>())
+        gather::gather_in_place(self, &mut runs.into_iter().map(|rows| (self, rows)).collect::<Vec<_>>())
     }
 }
 
 /// Running totals of `lengths`, starting at zero.
-pub fn offsets_of(lengths: impl IntoIterator<Item = usize>) -> Vec<u32> {
-    let mut total = 0;
-    let totals = lengths.into_iter().map(|length| {
+pub fn offsets_of(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
+    let (mut offsets, mut total) = (Vec::with_capacity(lengths.size_hint().0 + 1), 0);
+    offsets.push(0);
+    lengths.for_each(|length| {
         total += length as u32;
-        total
+        offsets.push(total);
     });
-    [0].into_iter().chain(totals).collect()
+    offsets
 }

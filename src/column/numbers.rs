@@ -121,7 +121,8 @@ pub fn narrow<L: Lane>(values: Cow<[L]>, dtype: DType) -> Result<Column, Fault> 
     if dtype.is_integer()
         && let Some(index) = values.iter().position(|value| !value.fits(min, max))
     {
-        let value = if L::DTYPE.is_float() { show_float(values[index].to_f64()) } else { values[index].to_i64().to_string() };
+        let value =
+            if L::DTYPE.is_float() { show_float(values[index].to_f64()) } else { values[index].to_i64().to_string() };
         return Err(error!(OutOfRange, "{value} does not fit in {dtype}").at_index(index));
     }
     Ok(match dtype {

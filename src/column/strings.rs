@@ -49,7 +49,7 @@ impl Strings {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StringsBuilder {
     pub spans: Vec<Span>,
     pub bytes: Vec<u8>,

@@ -18,9 +18,11 @@ const TURN_MS: f64 = 10.0;
 /// One running, and two queued so that a helper stays busy while the lead is.
 const TASKS_PER_HELPER: usize = 3;
 
-/// Helpers are called only after this much work in segments, which is more than starting them costs,
-const WORK_BEFORE_HELP_MS: f64 = 20.0;
-/// and only if that work took this long for each byte in and out. Handing over takes about 0.5 ns.
+/// The cost of segments is measured over stretches this long, because clocks in browsers are coarse.
+const SAMPLE_MS: f64 = 10.0;
+/// Helpers are called only after this many, which is more work than starting them is,
+const SAMPLES_BEFORE_HELP: u32 = 3;
+/// and only if the fastest took this long for each byte in and out, well above what handing over costs.
 const WORTH_SHARING_NS_PER_BYTE: f64 = 2.0;
 
 pub trait Platform {
@@ -30,12 +32,23 @@ pub trait Platform {
 
 pub enum Request {
     /// Answer with [`Host::deliver`]. The first read of a stream opens it.
-    Read { stream: u32, input: u32 },
-    Close { stream: u32 },
+    Read {
+        stream: u32,
+        input: u32,
+    },
+    Close {
+        stream: u32,
+    },
     /// Have a helper run this, and answer with [`Host::complete`].
-    Task { id: u32, segment: u32, chunk: Chunk },
+    Task {
+        id: u32,
+        segment: u32,
+        chunk: Chunk,
+    },
     /// Pull again after this long, even if nothing is delivered.
-    Wake { after_ms: f64 },
+    Wake {
+        after_ms: f64,
+    },
 }
 
 /// A block, the end (`None`) or an error.
@@ -51,8 +64,11 @@ struct State {
     tasks: BTreeMap<u32, Option<Outcome>>,
     tasks_away: usize,
     sharing: bool,
-    local_ms: f64,
-    local_bytes: f64,
+    sample_ms: f64,
+    sample_bytes: f64,
+    samples: u32,
+    /// Some sample was too fast to be worth sharing.
+    is_cheap: bool,
     turn_ends_ms: f64,
 }
 
@@ -156,10 +172,13 @@ impl Host {
         let (bytes, started_ms) = (chunk.size_bytes(), self.now_ms());
         let outcome = segment.run(chunk);
         let mut state = self.state();
-        state.local_ms += self.now_ms() - started_ms;
-        state.local_bytes += bytes as f64 + outcome.0.size_bytes() as f64;
-        let pays = state.local_ms > WORK_BEFORE_HELP_MS && state.local_ms * 1e6 > state.local_bytes * WORTH_SHARING_NS_PER_BYTE;
-        state.sharing = pays || self.0.options.always_share;
+        state.sample_ms += self.now_ms() - started_ms;
+        state.sample_bytes += bytes as f64 + outcome.0.size_bytes() as f64;
+        if state.sample_ms >= SAMPLE_MS {
+            state.is_cheap |= state.sample_ms * 1e6 < state.sample_bytes * WORTH_SHARING_NS_PER_BYTE;
+            (state.samples, state.sample_ms, state.sample_bytes) = (state.samples + 1, 0.0, 0.0);
+        }
+        state.sharing = self.0.options.always_share || (state.samples >= SAMPLES_BEFORE_HELP && !state.is_cheap);
         outcome
     }
 }

@@ -3,6 +3,7 @@
 //! As in NumPy, axes are matched from the last, and a missing axis or one of known size 1 is repeated.
 
 use super::value::Value;
+use crate::column::append::{Appender, Cells, pattern};
 use crate::column::{Column, DType, Dim, Kind, Type, show_dims};
 use crate::error::{Fault, Result};
 use crate::{ensure, error};
@@ -34,7 +35,9 @@ fn common_dims(a: &[Dim], b: &[Dim]) -> Result<Vec<Dim>> {
     let from_end = |dims: &[Dim], back: usize| dims.len().checked_sub(back).map_or(Some(1), |axis| dims[axis]);
     let common = |back| match (from_end(a, back), from_end(b, back)) {
         (Some(1), dim) | (dim, Some(1)) => Ok(dim),
-        (Some(x), Some(y)) if x != y => Err(error!(InvalidArgument, "the shapes {} and {} do not match", show_dims(a), show_dims(b))),
+        (Some(x), Some(y)) if x != y => {
+            Err(error!(InvalidArgument, "the shapes {} and {} do not match", show_dims(a), show_dims(b)))
+        }
         (x, y) => Ok(x.or(y)),
     };
     (1..=a.len().max(b.len())).rev().map(common).collect()
@@ -47,20 +50,17 @@ fn depth(column: &Column) -> usize {
 /// Repeats each row of `column` once for each item in that row of `like`.
 fn stretch(column: &Column, like: &Column) -> Column {
     let counts = (0..like.len()).map(|row| like.row(row).len());
-    match column {
-        Column::Numbers { dtype, data } => {
-            let mut out = Vec::with_capacity(like.inner().len() * dtype.width());
-            for (value, count) in data.chunks_exact(dtype.width()).zip(counts).filter(|(_, count)| *count > 0) {
-                let (start, end) = (out.len(), out.len() + count * value.len());
-                out.extend_from_slice(value);
-                while out.len() < end {
-                    out.extend_from_within(start..out.len().min(start + end - out.len()));
-                }
-            }
-            Column::from_bytes(*dtype, out)
-        }
-        _ => column.select(counts.enumerate().flat_map(|(row, count)| std::iter::repeat_n(row..row + 1, count))),
+    if column.items().is_some() {
+        return column.select(counts.enumerate().flat_map(|(row, count)| std::iter::repeat_n(row..row + 1, count)));
     }
+    let cells = Cells::new(column, &[]);
+    let mut out = Appender::with_capacity(like.inner().len() * cells.width);
+    cells
+        .bytes
+        .chunks_exact(cells.width)
+        .zip(counts)
+        .for_each(|(cell, count)| out.fill(pattern(cell), count * cell.len()));
+    cells.column(out)
 }
 
 /// The common structure of some columns of equal length, and each one's flat values in it.

@@ -42,7 +42,9 @@ impl<'a> Frame<'a> {
         match (self.parent, &value.rule, &value.ty.shape) {
             (_, Rule::Constant(one, _), _) => Some(one.repeat(self.rows)),
             (Some((parent, runs)), ..) => Some(parent.known(value)?.select(runs.iter().cloned())),
-            (None, &Rule::Field(index), Some(dims)) if value.ty.kind == Kind::Dense => Some(nest(&self.chunk.fields[index], dims)),
+            (None, &Rule::Field(index), Some(dims)) if value.ty.kind == Kind::Dense => {
+                Some(nest(&self.chunk.fields[index], dims))
+            }
             (None, &Rule::Field(index), _) => Some(self.chunk.fields[index].clone()),
             _ => None,
         }
@@ -67,7 +69,8 @@ impl<'a> Frame<'a> {
         let take = |flag: u8| {
             let runs = runs_where(self.rows, |row| flags[row] == flag);
             let rows = runs.iter().map(Range::len).sum();
-            Frame { chunk: self.chunk, rows, parent: Some((self, &runs)), known: RefCell::default() }.get(branches[usize::from(flag)])
+            Frame { chunk: self.chunk, rows, parent: Some((self, &runs)), known: RefCell::default() }
+                .get(branches[usize::from(flag)])
         };
         let (columns, mut used) = ([take(0)?, take(1)?], [0, 0]);
         let picks = flags.chunk_by(|a, b| a == b).map(|run| {

@@ -1,37 +1,18 @@
 //! Operations along the axes of a tensor.
 
-use bytemuck::Pod;
-
 use super::value::Value;
-use crate::column::{Column, DType, Kind, Scalar, Strings, Type, offsets_of};
+use crate::column::append::{Appender, Cells};
+use crate::column::{Column, DType, Kind, Scalar, Type};
 use crate::ensure;
 use crate::error::Result;
-
-impl Column {
-    /// Replaces the level `depth` below this one.
-    pub fn map_level(&self, depth: usize, change: &dyn Fn(&Column) -> Column) -> Column {
-        match depth {
-            0 => change(self),
-            _ => self.with_items(self.inner().map_level(depth - 1, change)),
-        }
-    }
-
-    /// A level of `len` lists over `items`: `Fixed` if `size` is known, and otherwise a `List` of `lengths`.
-    pub fn level(size: Option<u32>, lengths: impl ExactSizeIterator<Item = usize>, items: Column) -> Column {
-        match size {
-            Some(size) => Column::fixed(lengths.len(), size as usize, items),
-            None => Column::list(offsets_of(lengths), items),
-        }
-    }
-}
 
 /// The count of values in each row.
 pub fn size(value: &Value) -> Result<Value> {
     ensure!(value.ty.kind != Kind::Sparse, "expected a dense or ragged tensor, found {}", value.ty);
     ensure!(!(value.ty.is_scalar() && value.ty.dtype.is_text()), "one string always has size 1; split it first");
     Ok(Value::call(Type::scalar(DType::Int32), &[value], |inputs| {
-        let sizes = (0..inputs[0].len()).map(|row| inputs[0].leaf_range(row..row + 1).len() as u32);
-        Ok(Column::numbers(DType::Int32, sizes.collect()))
+        let offsets = inputs[0].leaf_offsets();
+        Ok(Column::numbers(DType::Int32, offsets.iter().zip(&offsets[1..]).map(|(start, end)| end - start).collect()))
     }))
 }
 
@@ -49,8 +30,9 @@ pub fn wrap(list: &Value, before: &[Scalar], after: &[Scalar]) -> Result<Value> 
 
     let wrapped = Value::call(Type { shape: Some(dims), ..list.ty.clone() }, &[list], move |inputs| {
         Ok(inputs[0].map_level(depth, &|lists| {
-            let lengths = (0..lists.len()).map(|row| lists.row(row).len() + constants.len());
-            Column::level(size, lengths, wrap_values(lists, &constants, split))
+            let (offsets, cells) = (lists.offsets(), Cells::new(lists, &constants));
+            let moved = offsets.iter().zip(0..).map(|(offset, row)| offset + row * constants.len() as u32);
+            Column::level(size, moved.collect(), cells.column(wrap_cells(&offsets, &cells, split)))
         }))
     });
     Ok(wrapped.keeping_markers().edit(|new| {
@@ -62,32 +44,14 @@ pub fn wrap(list: &Value, before: &[Scalar], after: &[Scalar]) -> Result<Value> 
 }
 
 /// The values of `lists` with the first `split` constants before each list and the rest after it.
-fn wrap_values(lists: &Column, constants: &[Column], split: usize) -> Column {
-    fn interleave<T: Pod>(lists: &Column, values: &[T], constants: &[T], split: usize) -> Vec<T> {
-        let mut out = Vec::with_capacity(values.len() + lists.len() * constants.len());
-        for row in 0..lists.len() {
-            constants[..split].iter().for_each(|&value| out.push(value));
-            out.extend_from_slice(&values[lists.row(row)]);
-            constants[split..].iter().for_each(|&value| out.push(value));
-        }
-        out
+#[inline(never)]
+fn wrap_cells(offsets: &[u32], cells: &Cells, split: usize) -> Appender {
+    let (bytes, width, (before, after)) = (&*cells.bytes, cells.width, cells.constants.split_at(split));
+    let mut out = Appender::with_capacity(bytes.len() + offsets.len() * cells.constants.len() * width);
+    for pair in offsets.windows(2) {
+        before.iter().for_each(|&constant| out.fill(constant, width));
+        out.copy(bytes, pair[0] as usize * width..pair[1] as usize * width);
+        after.iter().for_each(|&constant| out.fill(constant, width));
     }
-    fn numbers<T: Pod + Send>(dtype: DType, lists: &Column, constants: &[Column], split: usize) -> Column {
-        let constants: Vec<T> = constants.iter().map(|constant| constant.values()[0]).collect();
-        Column::numbers(dtype, interleave(lists, lists.values(), &constants, split))
-    }
-    match *lists.leaf() {
-        Column::Numbers { dtype, .. } => match dtype.width() {
-            1 => numbers::<u8>(dtype, lists, constants, split),
-            2 => numbers::<u16>(dtype, lists, constants, split),
-            4 => numbers::<u32>(dtype, lists, constants, split),
-            _ => numbers::<u64>(dtype, lists, constants, split),
-        },
-        _ => {
-            let texts = constants.iter().map(|constant| constant.strings().get(0));
-            let all: Strings = texts.chain(lists.strings().iter()).collect();
-            let (constants, values) = all.spans.split_at(constants.len());
-            Column::Strings(all.with_spans(interleave(lists, values, constants, split)))
-        }
-    }
+    out
 }

@@ -105,7 +105,9 @@ pub fn loosen(value: &Value, ty: &Type) -> Value {
             (Column::Fixed { len, size, items }, [None, below @ ..]) => {
                 Column::list(offsets_of(std::iter::repeat_n(*size, *len)), relevel(items, below))
             }
-            (Column::Fixed { items, .. } | Column::List { items, .. }, [_, below @ ..]) => column.with_items(relevel(items, below)),
+            (Column::Fixed { items, .. } | Column::List { items, .. }, [_, below @ ..]) => {
+                column.with_items(relevel(items, below))
+            }
             _ => column.clone(),
         }
     }

@@ -68,7 +68,8 @@ impl Program {
         for (name, last) in &self.outputs {
             for node in self.nodes.iter().take(*last as usize + 1).skip(values.len()) {
                 let args: Vec<_> = node.inputs.iter().map(|&input| values[input as usize].clone()).collect();
-                let value = node.compile(&args, input, tables).map_err(|error| error.during(&node.name).in_field(name))?;
+                let value =
+                    node.compile(&args, input, tables).map_err(|error| error.during(&node.name).in_field(name))?;
                 values.push(value.named(&node.name));
             }
             let output = &values[*last as usize];

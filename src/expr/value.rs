@@ -53,7 +53,8 @@ impl Deref for Value {
 
 impl Value {
     pub fn new(ty: Type, inputs: &[&Value], rule: Rule) -> Self {
-        let provenance = Provenance { reader: inputs.iter().find_map(|input| input.provenance.reader), markers: Vec::new() };
+        let provenance =
+            Provenance { reader: inputs.iter().find_map(|input| input.provenance.reader), markers: Vec::new() };
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
         Self(Rc::new(Definition { ty, provenance, inputs, rule, wrapping: None, name: OnceCell::new() }))
     }

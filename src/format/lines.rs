@@ -1,12 +1,14 @@
 //! Cuts UTF-8 text into lines. LF, CRLF and CR each end one, and a leading BOM is dropped.
 
 use bytes::Bytes;
-use memchr::{memchr2, memchr2_iter, memrchr2};
+use memchr::{memchr2, memrchr2};
+use wide::u8x16;
 
 use super::{Framer, MAX_RECORD_BYTES};
 use crate::column::{Chunk, Column, Span, Strings};
 use crate::error;
 use crate::error::{Error, Result};
+use crate::text::masks::positions;
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -20,8 +22,26 @@ pub struct Lines {
 }
 
 pub fn not_utf8(byte: u8) -> Error {
-    let hint = "if the file has another encoding, name it with the `encoding` option, such as 'windows-1252' or 'utf-16le'";
+    let hint =
+        "if the file has another encoding, name it with the `encoding` option, such as 'windows-1252' or 'utf-16le'";
     error!(InvalidArgument, "the byte 0x{byte:02x} is not valid UTF-8; {hint}")
+}
+
+#[inline(never)]
+fn line_spans(bytes: &[u8], mut start: u32) -> Vec<Span> {
+    let breaks =
+        positions::<false>(bytes, |lanes| lanes.simd_eq(u8x16::splat(b'\n')) | lanes.simd_eq(u8x16::splat(b'\r')));
+    let mut spans = Vec::with_capacity(breaks.len() + 1);
+    for at in breaks {
+        if !(at == start && at > 0 && bytes[at as usize] == b'\n' && bytes[at as usize - 1] == b'\r') {
+            spans.push([start, at]);
+        }
+        start = at + 1;
+    }
+    if (start as usize) < bytes.len() {
+        spans.push([start, bytes.len() as u32]);
+    }
+    spans
 }
 
 impl Lines {
@@ -32,18 +52,7 @@ impl Lines {
     /// Emits the lines of `text`, which starts at the start of one and ends at the end of one.
     fn emit(&mut self, text: Vec<u8>, out: &mut Vec<Chunk>) -> Result<()> {
         let bytes = Bytes::from(text);
-        let mut start = if self.line == 0 && bytes.starts_with(BOM) { BOM.len() } else { 0 };
-        let mut spans: Vec<Span> = Vec::with_capacity(bytes.len() / 64);
-        for at in memchr2_iter(b'\n', b'\r', &bytes) {
-            if !(at == start && at > 0 && bytes[at] == b'\n' && bytes[at - 1] == b'\r') {
-                spans.push([start as u32, at as u32]);
-            }
-            start = at + 1;
-        }
-        if start < bytes.len() {
-            spans.push([start as u32, bytes.len() as u32]);
-        }
-
+        let mut spans = line_spans(&bytes, if self.line == 0 && bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 });
         let invalid = simdutf8::basic::from_utf8(&bytes).err().and_then(|_| str::from_utf8(&bytes).err());
         let invalid = invalid.map(|error| error.valid_up_to());
         if let Some(at) = invalid {
@@ -51,7 +60,12 @@ impl Lines {
         }
         let error = invalid.map(|at| not_utf8(bytes[at]));
         let rows = spans.len();
-        out.push(Chunk::read_from(self.input, self.line, rows, vec![Column::Strings(Strings { spans: spans.into(), bytes })]));
+        out.push(Chunk::read_from(
+            self.input,
+            self.line,
+            rows,
+            vec![Column::Strings(Strings { spans: spans.into(), bytes })],
+        ));
         self.line += rows as u64;
         error.map_or(Ok(()), |error| Err(error.at(self.line)))
     }

@@ -62,14 +62,19 @@ impl Zstd {
                 let len = 5 + (1 - single_segment) + [0, 1, 2, 4][usize::from(descriptor & 3)] + content_size;
                 let Some(header) = input.get(..len) else { return Ok(false) };
                 let cause = "the frame needs a dictionary or a window over 128 MiB";
-                self.decoder.reset(header).map_err(|_| error!(Unimplemented, "this zstd data cannot be read: {cause}"))?;
+                self.decoder
+                    .reset(header)
+                    .map_err(|_| error!(Unimplemented, "this zstd data cannot be read: {cause}"))?;
                 self.next = Next::Block { has_checksum: descriptor & 4 != 0 };
                 input.advance(len);
             }
-            (Next::Frame, bytes) if bytes.len() >= 8 => return Err(damaged("a frame does not start with the magic number")),
+            (Next::Frame, bytes) if bytes.len() >= 8 => {
+                return Err(damaged("a frame does not start with the magic number"));
+            }
             (Next::Block { has_checksum }, &[a, b, c, ..]) => {
                 let (header, is_last, is_run) = (u32::from_le_bytes([a, b, c, 0]), a & 1 != 0, a >> 1 & 3 == 1);
-                let len = 3 + if is_run { 1 } else { header as usize >> 3 } + if is_last && has_checksum { 4 } else { 0 };
+                let len =
+                    3 + if is_run { 1 } else { header as usize >> 3 } + if is_last && has_checksum { 4 } else { 0 };
                 let Some(block) = input.get(..len) else { return Ok(false) };
                 let one = BlockDecodingStrategy::UptoBlocks(1);
                 if self.decoder.decode_blocks(block, one).map_err(|_| damaged("a block cannot be decoded"))? {

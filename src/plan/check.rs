@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::{Format, Plan, Schema, SourcePlan, StagePlan};
 use crate::column::{DType, Field, Origin, Type};
+use crate::ensure;
 use crate::error::Result;
 use crate::format::Lines;
 use crate::stage::{self, Recipe, Segment, Step};
 use crate::table::Tables;
-use crate::ensure;
 
 /// A checked plan. Every thread that checks the same plan gets the same segments.
 pub struct Pipeline {
@@ -85,14 +85,18 @@ impl Checker<'_> {
             SourcePlan::Parcels(fields) => {
                 ensure!(!fields.is_empty(), "an element needs at least one field");
                 fields.iter().try_for_each(|field| field.ty.check().map_err(|error| error.in_field(&field.name)))?;
-                Ok(Chain::new(Schema::read(fields.clone()), stage::parcels(self.claim_inputs(1)?.start, fields.clone())))
+                Ok(Chain::new(
+                    Schema::read(fields.clone()),
+                    stage::parcels(self.claim_inputs(1)?.start, fields.clone()),
+                ))
             }
             SourcePlan::Zip { parts, shortest } => {
                 let mut parts = parts.iter().map(|part| self.chain(part)).collect::<Result<Vec<_>>>()?;
                 parts.iter_mut().for_each(|part| self.seal(part));
                 let shuffles = parts.iter().map(|part| part.shuffles).max().unwrap_or(0);
                 let prefetch = parts.iter().map(|part| part.prefetch).max().unwrap_or(0);
-                let (recipe, schema) = stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
+                let (recipe, schema) =
+                    stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
                 Ok(Chain { shuffles, prefetch, ..Chain::new(schema, recipe) })
             }
         }

@@ -21,10 +21,18 @@ pub struct Plan {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub enum SourcePlan {
-    Files { count: u32, compression: Compression, encoding: Option<String>, format: Format },
+    Files {
+        count: u32,
+        compression: Compression,
+        encoding: Option<String>,
+        format: Format,
+    },
     /// One input, whose blocks are parcels of rows.
     Parcels(Vec<Field>),
-    Zip { parts: Vec<Plan>, shortest: bool },
+    Zip {
+        parts: Vec<Plan>,
+        shortest: bool,
+    },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -40,8 +48,15 @@ pub enum Format {
 pub enum StagePlan {
     Map(Program),
     Filter(Program),
-    Shuffle { size: u32, seed: Option<u64> },
-    Batch { size: u32, drop_remainder: bool, style: BatchStyle },
+    Shuffle {
+        size: u32,
+        seed: Option<u64>,
+    },
+    Batch {
+        size: u32,
+        drop_remainder: bool,
+        style: BatchStyle,
+    },
     /// `None` is for ever.
     Repeat(Option<u64>),
     Take(u64),

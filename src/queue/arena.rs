@@ -58,7 +58,8 @@ impl Arena {
 
     /// A block for the log that replaces the one in `old`.
     pub fn replace_log(&mut self, old: Block, len: u32) -> Block {
-        let spare = self.old_logs.iter().position(|block| block.len == len).map(|index| self.old_logs.swap_remove(index));
+        let spare =
+            self.old_logs.iter().position(|block| block.len == len).map(|index| self.old_logs.swap_remove(index));
         self.old_logs.push(old);
         spare.unwrap_or_else(|| Block { at: self.extend(len), len })
     }

@@ -16,26 +16,41 @@ const LOCK_TRIES: u32 = if cfg!(test) { 1 } else { 200 };
 
 pub enum Call {
     /// The parts lie end to end in the payload.
-    Enqueue { parts: Vec<Part>, payload: Vec<u8> },
+    Enqueue {
+        parts: Vec<Part>,
+        payload: Vec<u8>,
+    },
     Dequeue(Want),
     Close,
     /// Closes at once and cancels waiting enqueues. With a failure, consumers get that in place of the end.
-    Abandon { failure: Option<String> },
+    Abandon {
+        failure: Option<String>,
+    },
     /// Ends the call with this number, unless it is already through.
     Abort(u32),
     Status,
     /// Ends the calls of a party that has gone, this one included.
-    Evict { party: u32 },
+    Evict {
+        party: u32,
+    },
 }
 
 #[derive(Debug)]
 pub enum Reply {
     Done,
     Rows(Vec<Portion>),
-    Status { size: u32, closed: bool },
+    Status {
+        size: u32,
+        closed: bool,
+    },
     /// The call failed, after this many of its rows went in.
-    Refused { error: Error, enqueued: u32 },
-    Aborted { enqueued: u32 },
+    Refused {
+        error: Error,
+        enqueued: u32,
+    },
+    Aborted {
+        enqueued: u32,
+    },
     /// What a producer gave to [`Call::Abandon`].
     Failed(String),
 }
@@ -117,7 +132,9 @@ impl<M: Memory> Handle<M> {
         let (op, payload) = match call {
             // TensorFlow answers calls for no rows at once, whoever is waiting and even after `close`.
             Call::Enqueue { parts, .. } if parts.is_empty() => return self.replies.push_back((number, Reply::Done)),
-            Call::Dequeue(Want::Exactly(0) | Want::UpTo(0)) => return self.replies.push_back((number, Reply::Rows(Vec::new()))),
+            Call::Dequeue(Want::Exactly(0) | Want::UpTo(0)) => {
+                return self.replies.push_back((number, Reply::Rows(Vec::new())));
+            }
             Call::Status => {
                 let status = Reply::Status { size: self.log.state.size(), closed: self.log.state.closed };
                 return self.replies.push_back((number, status));
@@ -153,11 +170,14 @@ impl<M: Memory> Handle<M> {
                 (Outcome::Done, _) => Reply::Done,
                 (Outcome::Rows(pieces), _) => Reply::Rows(pieces.iter().map(|piece| self.read(piece)).collect()),
                 (&Outcome::Aborted { enqueued }, _) => Reply::Aborted { enqueued },
-                (&Outcome::Cancelled { enqueued }, _) => Reply::Refused { error: error!(Cancelled, "the queue is closed"), enqueued },
-                (Outcome::Ended { .. }, Some(failure)) => Reply::Failed(failure.clone()),
-                (Outcome::Ended { left }, None) => {
-                    Reply::Refused { error: error!(OutOfRange, "the queue is closed and has {left} elements left"), enqueued: 0 }
+                (&Outcome::Cancelled { enqueued }, _) => {
+                    Reply::Refused { error: error!(Cancelled, "the queue is closed"), enqueued }
                 }
+                (Outcome::Ended { .. }, Some(failure)) => Reply::Failed(failure.clone()),
+                (Outcome::Ended { left }, None) => Reply::Refused {
+                    error: error!(OutOfRange, "the queue is closed and has {left} elements left"),
+                    enqueued: 0,
+                },
             };
             self.replies.push_back((ticket.number, reply));
             self.waiting -= 1;

@@ -151,7 +151,11 @@ impl<M: Memory> Log<M> {
             self.memory.write(block.at, payload.split_off(..block.len as usize).expect("the parts fill the payload"));
         });
         // An eviction also removes outcomes, so its new ones may be anywhere.
-        let new = if let Op::Evict { .. } = op { &self.state.outcomes } else { self.state.outcomes.get(outcomes..).unwrap_or(&[]) };
+        let new = if let Op::Evict { .. } = op {
+            &self.state.outcomes
+        } else {
+            self.state.outcomes.get(outcomes..).unwrap_or(&[])
+        };
         self.wake_others |= new.iter().any(|(ticket, _)| ticket.party != self.party);
         op.serialize(&mut self.unsaved).expect("a Vec accepts any write");
         Ok(())

@@ -29,9 +29,14 @@ pub use state::{Part, Want};
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub enum Order {
     Fifo,
-    Random { min_after_dequeue: u32, seed: u64 },
+    Random {
+        min_after_dequeue: u32,
+        seed: u64,
+    },
     /// Lowest first, by the field with this name; equal priorities in order of arrival.
-    Priority { field: String },
+    Priority {
+        field: String,
+    },
 }
 
 /// How a queue behaves. Every thread that attaches to it must give the same.

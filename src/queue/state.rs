@@ -41,13 +41,19 @@ pub enum Op {
     Dequeue(Ticket, Want),
     Close(Ticket),
     /// Closes at once and cancels waiting enqueues. With a failure, consumers get that in place of the end.
-    Abandon { failure: Option<String> },
+    Abandon {
+        failure: Option<String>,
+    },
     /// Ends a call that is still waiting.
     Abort(Ticket),
     /// The party has read its outcomes and their rows.
-    Collect { party: u32 },
+    Collect {
+        party: u32,
+    },
     /// The party is gone. Its calls end, and rows that it never read go back.
-    Evict { party: u32 },
+    Evict {
+        party: u32,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
@@ -55,10 +61,16 @@ pub enum Outcome {
     Done,
     Rows(Vec<Piece>),
     /// The queue was closed before the call was through; this many of its rows went in.
-    Cancelled { enqueued: u32 },
-    Aborted { enqueued: u32 },
+    Cancelled {
+        enqueued: u32,
+    },
+    Aborted {
+        enqueued: u32,
+    },
     /// The queue is closed, with only this many rows left.
-    Ended { left: u32 },
+    Ended {
+        left: u32,
+    },
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -96,7 +108,17 @@ impl State {
     /// Storage below `start` is not this state's to use.
     pub fn new(start: u32) -> Self {
         let (store, producers, consumers, outcomes, dwindling) = Default::default();
-        Self { arena: Arena::new(start), store, producers, consumers, outcomes, dwindling, runs: 0, closed: false, failure: None }
+        Self {
+            arena: Arena::new(start),
+            store,
+            producers,
+            consumers,
+            outcomes,
+            dwindling,
+            runs: 0,
+            closed: false,
+            failure: None,
+        }
     }
 
     pub fn size(&self) -> u32 {
@@ -117,7 +139,9 @@ impl State {
                 self.producers.push_back(Producer { ticket, waiting, enqueued: 0 });
             }
             Op::Close(ticket) => self.producers.push_back(Producer { ticket, waiting: VecDeque::new(), enqueued: 0 }),
-            Op::Dequeue(ticket, want) => self.consumers.push_back(Consumer { ticket, want, claimed: Vec::new(), rows: 0 }),
+            Op::Dequeue(ticket, want) => {
+                self.consumers.push_back(Consumer { ticket, want, claimed: Vec::new(), rows: 0 })
+            }
             Op::Abandon { ref failure } => {
                 self.closed = true;
                 self.failure = self.failure.take().or_else(|| failure.clone());
@@ -185,7 +209,9 @@ impl State {
         let free = match policy.order {
             Order::Random { min_after_dequeue, .. } if !self.closed => size > min_after_dequeue,
             // Claiming early would pass over a more urgent row that is yet to come.
-            Order::Priority { .. } => size > 0 && (left >= least || policy.capacity.is_some_and(|capacity| size >= capacity)),
+            Order::Priority { .. } => {
+                size > 0 && (left >= least || policy.capacity.is_some_and(|capacity| size >= capacity))
+            }
             _ => size > 0,
         };
         if consumer.rows < least {

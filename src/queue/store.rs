@@ -106,7 +106,8 @@ impl Store {
 
     fn sift_down(&mut self) {
         let mut at = 0;
-        while let Some(child) = (2 * at + 1..self.pieces.len().min(2 * at + 3)).min_by_key(|&child| self.pieces[child].rank())
+        while let Some(child) =
+            (2 * at + 1..self.pieces.len().min(2 * at + 3)).min_by_key(|&child| self.pieces[child].rank())
             && self.pieces[child].rank() < self.pieces[at].rank()
         {
             self.pieces.swap(at, child);

@@ -8,7 +8,9 @@ use crate::error;
 use crate::error::Result;
 
 pub fn group(input: Recipe, size: usize, drop_remainder: bool) -> Recipe {
-    Rc::new(move |context| Box::new(Group { input: input(context), size, drop_remainder, held: Vec::new(), rows: 0, bytes: 0 }))
+    Rc::new(move |context| {
+        Box::new(Group { input: input(context), size, drop_remainder, held: Vec::new(), rows: 0, bytes: 0 })
+    })
 }
 
 struct Group {
@@ -51,7 +53,10 @@ impl Stage for Group {
                 other => return Ok(other),
             }
             if self.bytes > MAX_TENSOR_BYTES {
-                return Err(error!(ResourceExhausted, "a batch exceeds 1 GiB at {} of its {} rows", self.rows, self.size));
+                return Err(error!(
+                    ResourceExhausted,
+                    "a batch exceeds 1 GiB at {} of its {} rows", self.rows, self.size
+                ));
             }
         }
     }

@@ -36,7 +36,9 @@ impl Parallel {
         let Some(input) = &mut self.input else { return false };
         let slot = match input.pull() {
             Ok(Pull::Pending) => return false,
-            Ok(Pull::Rows(chunk)) if self.host.has_idle_helper() => Slot::Away(self.host.hand_over(&self.segment, chunk)),
+            Ok(Pull::Rows(chunk)) if self.host.has_idle_helper() => {
+                Slot::Away(self.host.hand_over(&self.segment, chunk))
+            }
             Ok(Pull::Rows(chunk)) => Slot::Done(self.host.run_here(&self.segment, chunk)),
             ended => {
                 self.input = None;

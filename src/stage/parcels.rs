@@ -11,7 +11,14 @@ use crate::wire;
 pub fn parcels(input: u32, fields: Vec<Field>) -> Recipe {
     let fields: Rc<[Field]> = fields.into();
     Rc::new(move |context| {
-        Box::new(Parcels { host: context.host.clone(), input, fields: fields.clone(), stream: None, rows: 0, failure: None })
+        Box::new(Parcels {
+            host: context.host.clone(),
+            input,
+            fields: fields.clone(),
+            stream: None,
+            rows: 0,
+            failure: None,
+        })
     })
 }
 

@@ -78,7 +78,8 @@ impl File {
     fn frame(&mut self, block: Option<&[u8]>, out: &mut Vec<Chunk>) -> Result<()> {
         let Some(transcoder) = &mut self.transcoder else { return self.framer.feed(block, out) };
         let text = transcoder.feed(block).ok_or_else(|| {
-            error!(InvalidArgument, "bytes in this line or a later one are not valid in the given `encoding`").at(self.framer.position())
+            error!(InvalidArgument, "bytes in this line or a later one are not valid in the given `encoding`")
+                .at(self.framer.position())
         })?;
         self.framer.feed(Some(&text), out)?;
         if block.is_none() { self.framer.feed(None, out) } else { Ok(()) }

@@ -7,7 +7,14 @@ use crate::error::Result;
 
 pub fn repeat(recipe: Recipe, count: Option<u64>) -> Recipe {
     Rc::new(move |context| {
-        Box::new(Repeat { recipe: recipe.clone(), context: context.clone(), count, passes: 0, input: None, yielded: false })
+        Box::new(Repeat {
+            recipe: recipe.clone(),
+            context: context.clone(),
+            count,
+            passes: 0,
+            input: None,
+            yielded: false,
+        })
     })
 }
 
@@ -24,7 +31,8 @@ struct Repeat {
 impl Stage for Repeat {
     fn pull(&mut self) -> Result<Pull> {
         while self.count != Some(self.passes) {
-            let start = || (self.recipe)(&Context { pass: self.context.pass.with(self.passes), ..self.context.clone() });
+            let start =
+                || (self.recipe)(&Context { pass: self.context.pass.with(self.passes), ..self.context.clone() });
             match self.input.get_or_insert_with(start).pull()? {
                 Pull::End => (self.input, self.passes) = (None, self.passes + 1),
                 pulled => {

@@ -83,10 +83,15 @@ impl ShuffleBuffer {
     }
 
     /// Returns the rows that the new ones displace.
+    #[inline(never)]
     fn insert(&mut self, chunk: Chunk) -> Result<Option<Chunk>> {
         let (rows, bytes) = (chunk.rows, chunk.size_bytes());
         if bytes > MAX_BYTES - self.bytes {
-            return Err(error!(ResourceExhausted, "shuffle: the buffer exceeds 2 GiB at {} rows; make it smaller", self.slots.len()));
+            return Err(error!(
+                ResourceExhausted,
+                "shuffle: the buffer exceeds 2 GiB at {} rows; make it smaller",
+                self.slots.len()
+            ));
         }
         let pool = self.free_pools.pop().unwrap_or_else(|| {
             self.pools.push(Pool::default());
@@ -117,6 +122,7 @@ impl ShuffleBuffer {
         Ok(out)
     }
 
+    #[inline(never)]
     fn compact(&mut self, index: u32) {
         let old = std::mem::take(&mut self.pools[index as usize]);
         self.bytes -= old.bytes;
@@ -138,6 +144,7 @@ impl ShuffleBuffer {
     }
 
     /// Some of the rows left at the end of the input.
+    #[inline(never)]
     fn drain(&mut self) -> Option<Chunk> {
         let (mut places, mut bytes) = (Vec::new(), 0);
         while bytes < BLOCK_BYTES && !self.slots.is_empty() {
@@ -150,6 +157,7 @@ impl ShuffleBuffer {
         self.copy(&places)
     }
 
+    #[inline(never)]
     fn copy(&self, places: &[Place]) -> Option<Chunk> {
         let pick = |place: &Place| (&self.pools[place.pool as usize].chunk, place.row as usize..place.row as usize + 1);
         (!places.is_empty()).then(|| Chunk::gather(&places.iter().map(pick).collect::<Vec<_>>()))

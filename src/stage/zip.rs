@@ -16,7 +16,8 @@ pub fn zip(parts: Vec<(Recipe, Schema)>, shortest: bool) -> Result<(Recipe, Sche
     ensure!(!parts.is_empty(), "zip: expected at least one dataset");
     let mut schema = Schema::default();
     for (_, part) in &parts {
-        if let Some(field) = part.fields.iter().find(|field| schema.fields.iter().any(|other| other.name == field.name)) {
+        if let Some(field) = part.fields.iter().find(|field| schema.fields.iter().any(|other| other.name == field.name))
+        {
             let hint = "rename one with `map` or the reader's `field` option";
             return Err(error!(InvalidArgument, "zip: two datasets have this field; {hint}").in_field(&field.name));
         }
@@ -33,7 +34,13 @@ pub fn zip(parts: Vec<(Recipe, Schema)>, shortest: bool) -> Result<(Recipe, Sche
             input: recipe(context),
             head: Ok(Pull::Pending),
         };
-        Box::new(Zip { parts: parts.iter().map(start).collect(), host: context.host.clone(), shortest, rows: 0, excess: None })
+        Box::new(Zip {
+            parts: parts.iter().map(start).collect(),
+            host: context.host.clone(),
+            shortest,
+            rows: 0,
+            excess: None,
+        })
     });
     Ok((recipe, schema))
 }
@@ -81,7 +88,8 @@ impl Zip {
 
     fn unequal(&self, excess: &Excess, bound: &str) -> Error {
         let (short, long) = (&self.parts[excess.short].name, &self.parts[excess.long].name);
-        let lengths = format!("\"{short}\" has {} rows but \"{long}\" has {bound}{}", self.rows, self.rows + excess.rows);
+        let lengths =
+            format!("\"{short}\" has {} rows but \"{long}\" has {bound}{}", self.rows, self.rows + excess.rows);
         let error = error!(InvalidArgument, "zip: {lengths}. To stop at the shorter, pass {{ shortest: true }}");
         excess.first_rows.origins[0].blame(0, error)
     }
@@ -109,7 +117,13 @@ impl Stage for Zip {
             (_, None) => return Ok(Pull::End),
             (Some(short), Some((long, chunk))) => {
                 let deadline_ms = self.host.now_ms() + COUNTING_MS;
-                return self.count_excess(Excess { short, long, first_rows: chunk.clone(), rows: chunk.rows as u64, deadline_ms });
+                return self.count_excess(Excess {
+                    short,
+                    long,
+                    first_rows: chunk.clone(),
+                    rows: chunk.rows as u64,
+                    deadline_ms,
+                });
             }
             (None, Some(_)) => self.rows += rows as u64,
         }

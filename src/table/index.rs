@@ -1,129 +1,180 @@
-//! A hash index from words to ids, built for short words.
+//! A hash index from words to entries, built for short words.
 //!
-//! A word of up to 15 bytes is its own key: two integers, compared without a loop or a second memory
-//! access. Words are placed in vocabulary order, so the frequent ones sit in the first slot probed.
+//! A word of up to 15 bytes is its own key: one vector, compared without a loop. Keys lie in vocabulary
+//! order, so the frequent ones share cache lines and sit in the first slot probed.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use wide::u8x16;
 
 use crate::column::{Span, StringsBuilder};
-use crate::text::whitespace::with_block;
+use crate::text::masks::padded;
 
 const INLINE_BYTES: usize = 15;
 
-/// A word's bytes, then zeros, then its length plus one. All zeros is thus no word.
-type Key = [u64; 2];
+/// Entries count from 1, and this stands for none.
+pub const ABSENT: u32 = 0;
 
-/// For each length, the bits of a 16-byte load that belong to the word.
-static MASKS: [Key; 16] = {
-    let mut masks = [[0; 2]; 16];
+/// A word's bytes, then zeros, then its length plus one.
+type Key = u8x16;
+
+/// No word has this key. It belongs to `ABSENT` and to the entries of long words.
+const NO_KEY: Key = Key::from_array([0; 16]);
+
+/// For each length: the bytes of a 16-byte load that belong to the word, and the end of its key.
+/// The last makes a key that equals no other.
+static SHAPES: [[Key; 2]; 17] = {
+    let mut shapes = [[NO_KEY, Key::from_array([0xff; 16])]; 17];
     let mut len = 0;
-    while len < 16 {
-        let bits = (1u128 << (8 * len)) - 1;
-        masks[len] = [bits as u64, (bits >> 64) as u64];
+    while len <= INLINE_BYTES {
+        let (word, end) = ((1u128 << (8 * len)) - 1, (len as u128 + 1) << 120);
+        shapes[len] = [Key::from_array(word.to_le_bytes()), Key::from_array(end.to_le_bytes())];
         len += 1;
     }
-    masks
+    shapes
 };
 
-#[derive(Clone, Copy, Default)]
-#[repr(C, packed(4))]
-struct Slot {
-    low: u64,
-    high: u64,
-    id: i32,
-}
-
 pub struct Index {
-    /// Linear probing. The length is a power of two, and at most half are in use.
-    slots: Vec<Slot>,
-    /// Longer words: each one's span in `words`, and its id.
-    long: HashTable<(Span, i32)>,
-    /// Every word, in the order of insertion.
+    /// Entries, by linear probing. The length is a power of two, and at most a quarter are in use.
+    /// Invariant: each is an index into `keys`.
+    slots: Vec<u32>,
+    keys: Vec<Key>,
+    long: HashTable<u32>,
+    /// The word of entry `n` is number `n - 1` here.
     pub words: StringsBuilder,
-    pub ids: Vec<i32>,
 }
 
 #[inline(always)]
-fn key(bytes: &[u8], start: usize, len: usize) -> Key {
-    let ([low, high], mask) = (with_block::<16, Key>(bytes, start, |block| bytemuck::cast(*block)), MASKS[len & 15]);
-    [low & mask[0], high & mask[1] | (len as u64 + 1) << 56]
+fn key(block: Key, len: usize) -> Key {
+    let [word, end] = SHAPES[len.min(INLINE_BYTES + 1)];
+    block & word | end
 }
 
-/// The slot that holds `key`, or the empty one where it belongs.
 #[inline(always)]
-fn probe(slots: &[Slot], [low, high]: Key) -> usize {
-    let mixed = (low ^ high.wrapping_mul(0xff51_afd7_ed55_8ccd)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mut at = (mixed >> (64 - slots.len().trailing_zeros())) as usize;
-    while (slots[at].low ^ low) | (slots[at].high ^ high) != 0 && slots[at].high != 0 {
-        at = (at + 1) & (slots.len() - 1);
-    }
-    at
+fn same(a: Key, b: Key) -> bool {
+    a.simd_eq(b).all()
+}
+
+/// The key of a word in place. Where it can, it reads past the word's end, which takes just one load.
+#[inline(always)]
+fn key_at(bytes: &[u8], [start, end]: Span) -> Key {
+    let (rest, len) = (&bytes[start as usize..], (end - start) as usize);
+    let block = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+    key(Key::from_array(block), len)
+}
+
+/// Less than `1 << (64 - shift)`. The rotation keeps the digits of the two halves of a number apart.
+#[inline(always)]
+fn home(key: Key, shift: u32) -> usize {
+    let [low, high]: [u64; 2] = bytemuck::cast(key);
+    ((low ^ high.rotate_left(36)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize
 }
 
 fn hash(word: &[u8]) -> u64 {
     FixedState::default().hash_one(word)
 }
 
+fn word_of(words: &StringsBuilder, entry: u32) -> &[u8] {
+    let [start, end] = words.spans[entry as usize - 1];
+    &words.bytes[start as usize..end as usize]
+}
+
 impl Index {
     pub fn with_capacity(words: usize) -> Self {
-        let slots = vec![Slot::default(); (2 * words).max(64).next_power_of_two()];
-        Self { slots, long: HashTable::new(), words: StringsBuilder::default(), ids: Vec::new() }
+        let slots = vec![ABSENT; (4 * words).max(256).next_power_of_two()];
+        Self { slots, keys: vec![NO_KEY], long: HashTable::new(), words: StringsBuilder::default() }
     }
 
-    pub fn word(&self, entry: usize) -> &[u8] {
-        let [start, end] = self.words.spans[entry];
-        &self.words.bytes[start as usize..end as usize]
+    fn shift(&self) -> u32 {
+        64 - self.slots.len().trailing_zeros()
     }
 
-    /// Adds a word, or returns the id that it already has.
-    pub fn insert(&mut self, word: &[u8], id: i32) -> Option<i32> {
-        if let Some(id) = self.get(word) {
-            return Some(id);
-        }
-        self.words.push(word);
-        self.ids.push(id);
-        let entry = self.ids.len() - 1;
-        if word.len() > INLINE_BYTES {
-            let bytes = &self.words.bytes;
-            let rehash = |([start, end], _): &(Span, i32)| hash(&bytes[*start as usize..*end as usize]);
-            self.long.insert_unique(hash(word), (self.words.spans[entry], id), rehash);
-        }
-        let full = 2 * self.ids.len() > self.slots.len();
-        if full {
-            self.slots = vec![Slot::default(); 2 * self.slots.len()];
-        }
-        for entry in if full { 0 } else { entry }..=entry {
-            let [start, end] = self.words.spans[entry].map(|at| at as usize);
-            if end - start <= INLINE_BYTES {
-                let key = key(&self.words.bytes, start, end - start);
-                let at = probe(&self.slots, key);
-                self.slots[at] = Slot { low: key[0], high: key[1], id: self.ids[entry] };
-            }
-        }
-        None
-    }
-
-    pub fn get(&self, word: &[u8]) -> Option<i32> {
-        self.get_span(word, [0, word.len() as u32])
-    }
-
-    /// Looks up a word in place, which lets one load read past its end.
+    /// The slot that holds `key`, or the empty one where it belongs.
     #[inline(always)]
-    pub fn get_span(&self, bytes: &[u8], [start, end]: Span) -> Option<i32> {
-        let (start, len) = (start as usize, (end - start) as usize);
-        if len > INLINE_BYTES {
-            return self.get_long(&bytes[start..start + len]);
+    fn probe(&self, key: Key) -> usize {
+        let mut at = home(key, self.shift());
+        while self.slots[at] != ABSENT && !same(self.keys[self.slots[at] as usize], key) {
+            at = (at + 1) & (self.slots.len() - 1);
         }
-        let slot = self.slots[probe(&self.slots, key(bytes, start, len))];
-        (slot.high != 0).then_some(slot.id)
+        at
+    }
+
+    /// Adds a word and returns `ABSENT`, or returns the entry that it already has.
+    #[inline(never)]
+    pub fn insert(&mut self, bytes: &[u8], span: Span) -> u32 {
+        let (word, entry) = (&bytes[span[0] as usize..span[1] as usize], self.keys.len() as u32);
+        if word.len() > INLINE_BYTES {
+            return self.insert_long(word, entry);
+        }
+        if 4 * self.keys.len() > self.slots.len() {
+            self.grow();
+        }
+        let key = key_at(bytes, span);
+        let at = self.probe(key);
+        if self.slots[at] != ABSENT {
+            return self.slots[at];
+        }
+        self.keys.push(key);
+        self.words.push(word);
+        self.slots[at] = entry;
+        ABSENT
     }
 
     #[inline(never)]
-    fn get_long(&self, word: &[u8]) -> Option<i32> {
-        let same = |([start, end], _): &(Span, i32)| &self.words.bytes[*start as usize..*end as usize] == word;
-        self.long.find(hash(word), same).map(|(_, id)| *id)
+    fn insert_long(&mut self, word: &[u8], entry: u32) -> u32 {
+        let existing = self.get_long(word);
+        if existing == ABSENT {
+            self.keys.push(NO_KEY);
+            self.words.push(word);
+            self.long.insert_unique(hash(word), entry, |&entry| hash(word_of(&self.words, entry)));
+        }
+        existing
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        self.slots = vec![ABSENT; self.slots.len() * if self.slots.len() < 1 << 18 { 4 } else { 2 }];
+        for (entry, &key) in self.keys.iter().enumerate().filter(|(_, key)| !same(**key, NO_KEY)) {
+            let at = self.probe(key);
+            self.slots[at] = entry as u32;
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, bytes: &[u8], span @ [start, end]: Span) -> u32 {
+        match (end - start) as usize {
+            ..=INLINE_BYTES => self.slots[self.probe(key_at(bytes, span))],
+            _ => self.get_long(&bytes[start as usize..end as usize]),
+        }
+    }
+
+    #[inline(never)]
+    fn get_long(&self, word: &[u8]) -> u32 {
+        self.long.find(hash(word), |&entry| word_of(&self.words, entry) == word).map_or(ABSENT, |&entry| entry)
+    }
+
+    /// Tries each word in its first slot only, and writes its entry minus one, or else -1, to `found`.
+    /// No branch or address of a store depends on what it loads, so the loads for many words overlap.
+    #[inline(never)]
+    pub fn guess(&self, bytes: &[u8], spans: &[Span], found: &mut [i32]) {
+        let Some(last) = bytes.len().checked_sub(16) else { return found.fill(-1) };
+        let (slots, keys, shift) = (&self.slots[..], &self.keys[..], self.shift());
+        for (&[start, end], found) in spans.iter().zip(found) {
+            if start as usize > last {
+                *found = -1;
+                continue;
+            }
+            // SAFETY: `bytes` has 16 bytes at `start`, as was just tested.
+            let block = unsafe { bytes.as_ptr().add(start as usize).cast::<Key>().read_unaligned() };
+            let key = key(block, end.wrapping_sub(start) as usize);
+            // SAFETY: `home` is below the count of slots, and every slot is an index into `keys`.
+            let (entry, stored) = unsafe {
+                let entry = *slots.get_unchecked(home(key, shift));
+                (entry, *keys.get_unchecked(entry as usize))
+            };
+            *found = entry as i32 * i32::from(same(stored, key)) - 1;
+        }
     }
 }

@@ -7,11 +7,13 @@ use std::rc::Rc;
 
 use bytes::Bytes;
 use serde::Deserialize;
+use wide::i32x16;
 
-use crate::column::{Chunk, Column, DType, Strings};
+use crate::column::{Chunk, Column, DType, Span, Strings};
 use crate::error::{Result, quoted};
+use crate::text::masks::push_positions;
 use crate::{error, wire};
-pub use index::Index;
+use index::Index;
 pub use vocabulary::{Layout, TableBuilder};
 
 /// What becomes of a word that the table lacks.
@@ -29,63 +31,96 @@ pub type Tables<'a> = &'a dyn Fn(u32) -> Rc<Table>;
 
 pub struct Table {
     index: Index,
+    /// The id of each word. Empty if each word's id is its place in the order, as is usual.
+    ids: Vec<i32>,
     unknown: Unknown,
     first_bucket: i32,
 }
 
 impl Table {
-    fn new(index: Index, unknown: Unknown) -> Result<Self> {
+    fn new(index: Index, mut ids: Vec<i32>, unknown: Unknown) -> Result<Self> {
+        if ids.iter().zip(0..).all(|(&id, place)| id == place) {
+            ids = Vec::new();
+        }
         // Past the greatest id as well as the count, so that a bucket never shares an id with a word.
-        let after_ids = index.ids.iter().max().map_or(0, |&id| i64::from(id) + 1);
-        let first_bucket = after_ids.max(index.ids.len() as i64);
+        let first_bucket = ids.iter().max().map_or(0, |&id| i64::from(id) + 1).max(index.words.spans.len() as i64);
         let fits = unknown.oov_buckets == 0 || first_bucket + i64::from(unknown.oov_buckets) <= i32::MAX.into();
         crate::ensure!(fits, "the ids of {} oovBuckets do not fit in int32", unknown.oov_buckets);
-        Ok(Self { index, unknown, first_bucket: first_bucket as i32 })
+        Ok(Self { index, ids, unknown, first_bucket: first_bucket as i32 })
     }
 
     /// The count of words and buckets.
     pub fn size(&self) -> usize {
-        self.index.ids.len() + self.unknown.oov_buckets as usize
+        self.index.words.spans.len() + self.unknown.oov_buckets as usize
+    }
+
+    #[inline(always)]
+    fn get(&self, bytes: &[u8], span: Span) -> Option<i32> {
+        let place = self.index.get(bytes, span).checked_sub(1)?;
+        Some(self.ids.get(place as usize).copied().unwrap_or(place as i32))
     }
 
     /// The id of a word that must be in the table.
     pub fn id(&self, word: &[u8]) -> Result<i32> {
-        self.index.get(word).ok_or_else(|| error!(NotFound, "{} is not in the table", quoted(word)))
+        self.get(word, [0, word.len() as u32]).ok_or_else(|| error!(NotFound, "{} is not in the table", quoted(word)))
     }
 
+    #[inline(never)]
     pub fn lookup(&self, words: &Strings) -> Vec<i32> {
-        let bytes = &*words.bytes;
-        let id = |&span: &[u32; 2]| {
-            self.index.get_span(bytes, span).unwrap_or_else(|| self.id_of_unknown(&bytes[span[0] as usize..span[1] as usize]))
-        };
-        words.spans.iter().map(id).collect()
-    }
-
-    #[inline]
-    fn id_of_unknown(&self, word: &[u8]) -> i32 {
-        match self.unknown.oov_buckets {
-            0 => self.unknown.default_value,
-            buckets => self.first_bucket + hash_bucket(word, buckets.into()) as i32,
+        let mut ids = vec![0; words.len()];
+        self.index.guess(&words.bytes, &words.spans, &mut ids);
+        let missed = negatives(&ids);
+        if !self.ids.is_empty() {
+            ids.iter_mut().for_each(|id| *id = self.ids[(*id).max(0) as usize]);
         }
+        let (bytes, spans) = (&*words.bytes, &*words.spans);
+        for at in missed {
+            let [start, end] = spans[at as usize];
+            let word = &bytes[start as usize..end as usize];
+            ids[at as usize] = self.get(bytes, [start, end]).unwrap_or_else(|| match self.unknown.oov_buckets {
+                0 => self.unknown.default_value,
+                buckets => self.first_bucket + hash_bucket(word, buckets.into()) as i32,
+            });
+        }
+        ids
     }
 
     /// The table as a parcel, for another thread.
     pub fn pack(&self, out: &mut Vec<u8>) {
-        let words = Strings { spans: self.index.words.spans.clone().into(), bytes: self.index.words.bytes.clone().into() };
+        let words = self.index.words.clone().finish();
         let unknown = vec![self.unknown.default_value, self.unknown.oov_buckets as i32];
-        let numbers = [self.index.ids.clone(), unknown].map(|values| Column::numbers(DType::Int32, values));
-        let fields = [Column::Strings(words)].into_iter().chain(numbers).collect();
-        wire::pack(&Chunk { rows: self.index.ids.len(), fields, origins: Vec::new() }, out);
+        let numbers = [self.ids.clone(), unknown].map(|values| Column::numbers(DType::Int32, values));
+        let (rows, fields) = (words.len(), [Column::Strings(words)].into_iter().chain(numbers).collect());
+        wire::pack(&Chunk { rows, fields, origins: Vec::new() }, out);
     }
 
     pub fn unpack(parcel: Bytes) -> Result<Self> {
         let Chunk { rows, fields, .. } = wire::open_whole(&[], parcel)?;
         let mut index = Index::with_capacity(rows);
-        for (word, &id) in fields[0].strings().iter().zip(fields[1].values()) {
-            index.insert(word, id);
+        let Strings { spans, bytes } = fields[0].strings();
+        for &span in spans.iter() {
+            index.insert(bytes, span);
         }
-        Self::new(index, Unknown { default_value: fields[2].values()[0], oov_buckets: fields[2].values()[1] })
+        let unknown = Unknown { default_value: fields[2].values()[0], oov_buckets: fields[2].values()[1] };
+        Self::new(index, fields[1].values().to_vec(), unknown)
     }
+}
+
+/// The indices of the negative values.
+#[inline(never)]
+fn negatives(values: &[i32]) -> Vec<u32> {
+    let ((groups, rest), mut found) = (values.as_chunks::<64>(), Vec::new());
+    for (group, base) in groups.iter().zip((0..).step_by(64)) {
+        let signs = group
+            .as_chunks()
+            .0
+            .iter()
+            .rev()
+            .fold(0, |signs, &lanes| signs << 16 | u64::from(i32x16::from_array(lanes).to_bitmask()));
+        push_positions::<false>(signs, base, &mut found);
+    }
+    found.extend((values.len() - rest.len()..values.len()).filter(|&at| values[at] < 0).map(|at| at as u32));
+    found
 }
 
 /// TensorFlow's `to_hash_bucket_fast`.

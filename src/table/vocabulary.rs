@@ -24,6 +24,7 @@ pub struct Layout {
 
 pub struct TableBuilder {
     index: Index,
+    ids: Vec<i32>,
     /// `None` for a list, whose words are taken as they are.
     layout: Option<Layout>,
     entries: u32,
@@ -34,9 +35,13 @@ pub struct TableBuilder {
 impl TableBuilder {
     pub fn new(layout: Option<Layout>) -> Result<Self> {
         if let Some(Layout { delimiter, .. }) = &layout {
-            ensure!(delimiter.chars().count() == 1, "delimiter must be one character, found {}", quoted(delimiter.as_bytes()));
+            ensure!(
+                delimiter.chars().count() == 1,
+                "delimiter must be one character, found {}",
+                quoted(delimiter.as_bytes())
+            );
         }
-        Ok(Self { index: Index::with_capacity(0), layout, entries: 0, blank: None })
+        Ok(Self { index: Index::with_capacity(0), ids: Vec::new(), layout, entries: 0, blank: None })
     }
 
     fn wanted(&self) -> Option<u32> {
@@ -74,11 +79,17 @@ impl TableBuilder {
         };
         let id = id.unwrap_or(self.entries as i32);
         self.entries += 1;
-        match self.index.insert(word, id) {
-            Some(first) if first != id => {
-                Err(error!(FailedPrecondition, "{} is in the vocabulary twice, with ids {first} and {id}", quoted(word)))
-            }
-            _ => Ok(()),
+        let Some(place) = self.index.insert(word, [0, word.len() as u32]).checked_sub(1) else {
+            self.ids.push(id);
+            return Ok(());
+        };
+        match self.ids[place as usize] {
+            first if first == id => Ok(()),
+            first => Err(error!(
+                FailedPrecondition,
+                "{} is in the vocabulary twice, with ids {first} and {id}",
+                quoted(word)
+            )),
         }
     }
 
@@ -86,7 +97,7 @@ impl TableBuilder {
         let (found, wanted) = (self.entries, self.wanted().unwrap_or(0));
         ensure!(found > 0, "the vocabulary is empty");
         ensure!(found >= wanted, "vocabSize is {wanted}, but the vocabulary has only {found} entries");
-        Table::new(self.index, unknown)
+        Table::new(self.index, self.ids, unknown)
     }
 }
 
@@ -105,10 +116,15 @@ impl Layout {
     }
 
     fn column<'a>(&self, line: &'a [u8], column: u32) -> Result<&'a [u8]> {
-        let cell = str::from_utf8(line).ok().and_then(|line| line.split(self.delimiter.chars().next()?).nth(column as usize));
+        let cell =
+            str::from_utf8(line).ok().and_then(|line| line.split(self.delimiter.chars().next()?).nth(column as usize));
         cell.map(str::as_bytes).ok_or_else(|| {
             let delimiter = quoted(self.delimiter.as_bytes());
-            error!(InvalidArgument, "{} has no column {column}, counting from 0 with delimiter {delimiter}", quoted(line))
+            error!(
+                InvalidArgument,
+                "{} has no column {column}, counting from 0 with delimiter {delimiter}",
+                quoted(line)
+            )
         })
     }
 }

@@ -1,3 +1,4 @@
 //! String kernels.
 
+pub mod masks;
 pub mod whitespace;

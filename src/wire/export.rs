@@ -52,7 +52,9 @@ fn write_values(dtype: DType, leaf: &Column, range: Range<usize>, out: &mut Vec<
     align(out);
     let data_at = out.len();
     match leaf {
-        Column::Numbers { data, .. } => out.extend_from_slice(&data[range.start * dtype.width()..range.end * dtype.width()]),
+        Column::Numbers { data, .. } => {
+            out.extend_from_slice(&data[range.start * dtype.width()..range.end * dtype.width()])
+        }
         _ => leaf.strings().range(range).for_each(|text| out.extend_from_slice(text)),
     }
     let data_bytes = out.len() - data_at;

@@ -147,9 +147,12 @@ impl<'a> ColumnBuilder<'a> {
             dtype => Column::from_bytes(dtype, self.values.bytes),
         };
         if self.ty.is_boxed() {
-            let parts = [values, Column::numbers(DType::Int32, self.shapes), Column::numbers(DType::Int32, self.indices)];
+            let parts =
+                [values, Column::numbers(DType::Int32, self.shapes), Column::numbers(DType::Int32, self.indices)];
             self.offsets.truncate(if self.ty.kind == Kind::Sparse { 3 } else { 2 });
-            return Column::Tuple(self.offsets.into_iter().zip(parts).map(|(o, items)| Column::list(o, items)).collect());
+            return Column::Tuple(
+                self.offsets.into_iter().zip(parts).map(|(o, items)| Column::list(o, items)).collect(),
+            );
         }
         let dims = self.ty.shape.as_deref().unwrap_or_default();
         nest_levels(self.rows, dims, &mut self.offsets, values)

@@ -76,7 +76,11 @@ impl<'a> Tensor<'a> {
             Kind::Ragged => self.check_ragged(ty.dims()?),
             Kind::Sparse => self.check_shape(ty).and_then(|()| self.check_sparse()),
         }?;
-        ensure!(!self.stacked || self.outer() == rows, "expected {rows} rows as in the first field, found {}", self.outer());
+        ensure!(
+            !self.stacked || self.outer() == rows,
+            "expected {rows} rows as in the first field, found {}",
+            self.outer()
+        );
         Ok(())
     }
 
@@ -84,7 +88,12 @@ impl<'a> Tensor<'a> {
     fn check_shape(&self, ty: &Type) -> Result<()> {
         let Some(dims) = &ty.shape else { return Ok(()) };
         let what = if self.stacked { "rows of shape" } else { "shape" };
-        ensure!(fits(dims, self.row_dims()), "expected {what} {}, found {}", show_dims(dims), show_dims(self.row_dims()));
+        ensure!(
+            fits(dims, self.row_dims()),
+            "expected {what} {}, found {}",
+            show_dims(dims),
+            show_dims(self.row_dims())
+        );
         Ok(())
     }
 
@@ -115,13 +124,19 @@ impl<'a> Tensor<'a> {
 
     fn check_sparse(&self) -> Result<()> {
         let (rank, count, found) = (self.dims.len(), self.count, self.index.len());
-        ensure!(found as u64 == count as u64 * rank as u64, "expected {rank} indices for each of {count} values, found {found}");
+        ensure!(
+            found as u64 == count as u64 * rank as u64,
+            "expected {rank} indices for each of {count} values, found {found}"
+        );
         let indices = || self.index.chunks_exact(rank.max(1));
         for index in indices() {
             let inside = index.iter().zip(self.dims).all(|(at, size)| at < size);
             ensure!(inside, "the index {} is outside the shape {}", show_dims(index), show_dims(self.dims));
         }
-        ensure!(!self.stacked || indices().is_sorted_by_key(|index| index[0]), "indices must be in order of their rows");
+        ensure!(
+            !self.stacked || indices().is_sorted_by_key(|index| index[0]),
+            "indices must be in order of their rows"
+        );
         Ok(())
     }
 }

@@ -1,0 +1,81 @@
+//! Finds bytes 64 at a time: a bit mask for each block, and then the positions of its bits.
+
+use std::mem::MaybeUninit;
+
+use wide::u8x16;
+
+pub const BLOCK: usize = 64;
+
+/// Fewer than `N` bytes, followed by zeros.
+#[cold]
+#[inline(never)]
+pub fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
+    let mut block = [0; N];
+    block[..rest.len()].copy_from_slice(rest);
+    block
+}
+
+/// A bit for each of the 64 bytes at `at` that `matches` marks. Past the end of `bytes` they read as zero.
+#[inline(always)]
+pub fn mask_at(bytes: &[u8], at: usize, matches: impl Fn(u8x16) -> u8x16) -> u64 {
+    let spare;
+    let block = match bytes[at..].first_chunk::<BLOCK>() {
+        Some(block) => block,
+        None => {
+            spare = padded(&bytes[at..]);
+            &spare
+        }
+    };
+    let quarter = |index: usize| {
+        let lanes = u8x16::from_array(block.as_chunks().0[index]);
+        u64::from(matches(lanes).to_bitmask()) << (16 * index)
+    };
+    quarter(0) | quarter(1) | quarter(2) | quarter(3)
+}
+
+/// Appends `base` plus the index of each set bit. It writes 4 positions at a time, or 16 if the bits are `DENSE`,
+/// whether or not there are so many, because a loop of just the right length would be mispredicted every time.
+#[inline(always)]
+pub fn push_positions<const DENSE: bool>(mut bits: u64, base: u32, out: &mut Vec<u32>) {
+    #[inline(always)]
+    fn write_four(bits: &mut u64, base: u32, [a, b, c, d]: &mut [MaybeUninit<u32>; 4]) {
+        let second = *bits & bits.wrapping_sub(1);
+        let third = second & second.wrapping_sub(1);
+        let fourth = third & third.wrapping_sub(1);
+        a.write(base + bits.trailing_zeros());
+        b.write(base + second.trailing_zeros());
+        c.write(base + third.trailing_zeros());
+        d.write(base + fourth.trailing_zeros());
+        *bits = fourth & fourth.wrapping_sub(1);
+    }
+    if out.capacity() - out.len() < BLOCK {
+        out.reserve(BLOCK);
+    }
+    let count = bits.count_ones() as usize;
+    let (fours, mut done) = (out.spare_capacity_mut()[..BLOCK].as_chunks_mut::<4>().0, 0);
+    loop {
+        write_four(&mut bits, base, &mut fours[done & 15]);
+        if DENSE {
+            write_four(&mut bits, base, &mut fours[(done & 12) + 1]);
+            write_four(&mut bits, base, &mut fours[(done & 12) + 2]);
+            write_four(&mut bits, base, &mut fours[(done & 12) + 3]);
+        }
+        done += if DENSE { 4 } else { 1 };
+        if bits == 0 {
+            break;
+        }
+    }
+    // SAFETY: the loop ends only when it has written a position for each of the `count` bits, at most 64.
+    unsafe { out.set_len(out.len() + count) };
+}
+
+/// The positions of all the bytes that `matches` marks. It must not mark zero.
+#[inline(always)]
+pub fn positions<const DENSE: bool>(bytes: &[u8], matches: impl Fn(u8x16) -> u8x16) -> Vec<u32> {
+    let (mut found, mut at) = (Vec::with_capacity(bytes.len() / if DENSE { 4 } else { 32 }), 0);
+    while at < bytes.len() {
+        push_positions::<DENSE>(mask_at(bytes, at, &matches), at as u32, &mut found);
+        at += BLOCK;
+    }
+    found
+}
