@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import esbuild from 'esbuild';
-import { ROOT, run } from './shell.mjs';
+import { TARGET } from './setup.mjs';
+import { output, ROOT, run } from './shell.mjs';
 
 const GENERATED = path.join(ROOT, 'js/core/generated'), DIST = path.join(ROOT, 'dist');
 
@@ -10,8 +11,12 @@ const GENERATED = path.join(ROOT, 'js/core/generated'), DIST = path.join(ROOT, '
 const isDebug = Boolean(process.env.MILLRACE_DEBUG);
 
 function buildWasm() {
-  run('cargo', ['build', '--quiet', '--release', '--locked', '--target', 'wasm32-unknown-unknown']);
-  const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', 'wasm32-unknown-unknown/release/millrace.wasm');
+  // Panic messages name source files, and the package should not say where they lay on this machine.
+  const { packages } = JSON.parse(output('cargo', ['metadata', '--locked', '--format-version=1', '--filter-platform', TARGET]) ?? '');
+  const folders = new Set(packages.filter((crate) => crate.source).map((crate) => path.resolve(crate.manifest_path, '../..')));
+  const flags = JSON.stringify([...folders].map((folder) => `--remap-path-prefix=${folder}=`));
+  run('cargo', ['build', '--quiet', '--release', '--locked', '--target', TARGET, '--config', `target.${TARGET}.rustflags=${flags}`]);
+  const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', TARGET, 'release/millrace.wasm');
   run('wasm-bindgen', [built, '--target', 'web', '--omit-default-module-path', '--out-dir', GENERATED, ...isDebug ? [] : ['--remove-name-section', '--remove-producers-section']]);
   return fs.readFileSync(path.join(GENERATED, 'millrace_bg.wasm'));
 }

@@ -1,11 +1,10 @@
 // What the npm scripts do. Each sets up what it needs first.
 import fs from 'node:fs';
 import path from 'node:path';
-import { ensureBrowsers, ensureBuildTools, ensurePackages, ensureWasmPack } from './setup.mjs';
+import { ensureBrowsers, ensureBuildTools, ensurePackages, ensureWasmPack, TARGET } from './setup.mjs';
 import { ROOT, run, which } from './shell.mjs';
 
 const [task, ...args] = process.argv.slice(2);
-const WASM = ['--target', 'wasm32-unknown-unknown'];
 
 async function build() {
   ensureBuildTools();
@@ -39,8 +38,8 @@ const TASKS = {
   async lint() {
     await build();
     run('cargo', ['fmt', '--check']);
-    run('cargo', ['clippy', '--locked', '--all-targets', '--', '--deny', 'warnings']);
-    run('cargo', ['clippy', '--locked', ...WASM, '--lib', '--test', 'web', '--', '--deny', 'warnings']);
+    run('cargo', ['clippy', '--quiet', '--locked', '--all-targets', '--', '--deny', 'warnings']);
+    run('cargo', ['clippy', '--quiet', '--locked', '--target', TARGET, '--lib', '--test', 'web', '--', '--deny', 'warnings']);
     run('eslint', ['--max-warnings', '0', '.']);
     run('tsc', ['--project', 'www']);
   },

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { addToPath, CACHE, output, ROOT, run, which } from './shell.mjs';
 
-const RUST = '1.96.0', WASM_PACK = '0.14.0', TARGET = 'wasm32-unknown-unknown';
+export const TARGET = 'wasm32-unknown-unknown';
+const RUST = '1.96.0', WASM_PACK = '0.14.0';
 
 /** @param {string} folder A folder with a package.json and its lock file. */
 export function ensurePackages(folder = ROOT) {

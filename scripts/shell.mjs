@@ -31,7 +31,7 @@ export function run(command, args, { cwd = ROOT, env = {}, stdout = 2 } = {}) {
  * @returns {string | undefined}
  */
 export function output(command, args) {
-  const { status, stdout } = spawnSync(command, args, { cwd: ROOT, encoding: 'utf8' });
+  const { status, stdout } = spawnSync(command, args, { cwd: ROOT, encoding: 'utf8', maxBuffer: 64 << 20 });
   return status === 0 ? stdout.trim() : undefined;
 }
 

@@ -28,8 +28,6 @@ export type Batched<S extends Fields, Keep extends Form = never> = {
   [K in keyof S]: Typed<S[K]['dtype'], S[K]['form'] extends 'sparse' ? 'sparse' : S[K]['form'] extends Keep ? 'ragged' : 'varying'>
 };
 
-const namesOf = (blueprint: Blueprint): string[] => blueprint.fields.map((field) => field.name);
-
 /** The entries of a `map` callback's result. */
 export function mapResults(operation: string, result: unknown): [string, unknown][] {
   if (!isRecord(result) || SYMBOLS.unwrap(result)) {
@@ -65,7 +63,7 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
    */
   map<R extends Record<string, Expr>>(callback: (row: Row<S>) => R): Dataset<FieldsOf<R>> {
     return this.#derive((blueprint) => {
-      const { program, tables } = trace('map', namesOf(blueprint), SYMBOLS, (row) => mapResults('map', callback(row)));
+      const { program, tables } = trace('map', blueprint.fields, SYMBOLS, callback, (result) => mapResults('map', result));
       return withStage(blueprint, { map: program }, tables);
     });
   }
@@ -76,7 +74,7 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
    */
   filter(callback: (row: Row<S>) => Expr<'bool', 'scalar'>): Dataset<S> {
     return this.#derive((blueprint) => {
-      const { program, tables } = trace('filter', namesOf(blueprint), SYMBOLS, (row) => [['', callback(row)]]);
+      const { program, tables } = trace('filter', blueprint.fields, SYMBOLS, callback, (result) => [['', result]]);
       return withStage(blueprint, { filter: program }, tables);
     });
   }

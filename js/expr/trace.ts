@@ -1,6 +1,6 @@
 /** Runs a `map` or `filter` callback once, on symbolic fields, and records what it built as a program. */
 
-import type { Node, Op, Program } from '../core/plan.js';
+import type { Field, Node, Op, Program } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { describe } from '../options.js';
 import type { LookupTable } from '../table.js';
@@ -41,7 +41,7 @@ function symbolicRow(names: readonly string[], wrap: (step: Step) => unknown, st
       return known.has(name as string) ? { enumerable: true, configurable: true } : undefined;
     },
     get(_, name) {
-      if (typeof name === 'symbol') return undefined;
+      if (typeof name === 'symbol' || (name === 'then' && !known.has(name))) return undefined;
       if (!known.has(name)) throw invalid(`there is no such field; the fields are ${names.join(', ')}`, { field: name });
       const step: Step = { name: `row.${name}`, op: { field: name }, inputs: [] };
       if (described !== name) reads.set(name, [...reads.get(name) ?? [], record(step)]);
@@ -54,23 +54,42 @@ function symbolicRow(names: readonly string[], wrap: (step: Step) => unknown, st
   });
 }
 
+/**
+ * `a || b` gives `a` without building `b`, so it leaves no trace. This finds it in the callback's text instead:
+ * the name of each method called, or property read, just before a `||`.
+ */
+function namesBeforeOr(callback: unknown): string[] {
+  let text = String(callback);
+  if (!text.includes('||')) return [];
+  text = text.replace(/(["'`])(?:\\.|(?!\1).)*\1|\/\/.*|\/\*[^]*?\*\//g, '');
+  const names: string[] = [];
+  // Innermost parentheses are taken away in turn, a call's arguments leaving "#".
+  for (let before; before !== text;) {
+    names.push(...Array.from(text.matchAll(/\.(\w+#?)\s*\|\|/g), ([, name]) => name as string));
+    before = text;
+    text = text.replace(/(\.\w+)?\(([^()]*)\)/g, (_, method: string | undefined, inside: string) => (method ? `${method}#` : inside));
+  }
+  return names;
+}
+
 export interface Symbols {
   wrap: (step: Step) => unknown;
   /** `undefined` for what is not an expression. */
   unwrap: (value: unknown) => Step | undefined;
 }
 
-/** `call` runs the user's callback and gives its results by name. */
+/** `resultsOf` names the expressions in what the callback returns. */
 export function trace(
   operation: string,
-  names: readonly string[],
+  fields: readonly Field[],
   { wrap, unwrap }: Symbols,
-  call: (row: never) => [string, unknown][],
+  callback: (row: never) => unknown,
+  resultsOf: (returned: unknown) => [string, unknown][],
 ): { program: Program; tables: LookupTable[] } {
   const outer = made, steps = made = new Set<Step>();
   let results;
   try {
-    results = call(symbolicRow(names, wrap, steps) as never);
+    results = resultsOf(callback(symbolicRow(fields.map((field) => field.name), wrap, steps) as never));
   } finally {
     made = outer;
   }
@@ -90,10 +109,13 @@ export function trace(
     if (!step) throw invalid(`${operation}: expected an expression, found ${describe(value)}. ${PLAIN_JS_HINT}`, { field: name || undefined });
     return [name, add(step)];
   });
+  const why = `JavaScript's &&, ||, !, ===, ?: and if cannot see the values. ${PLAIN_JS_HINT}`;
   const dropped = [...steps].findLast((step) => !numbers.has(step));
-  if (dropped) {
-    const why = 'JavaScript\'s &&, ||, !, ===, ?: and if cannot see the values';
-    throw invalid(`${operation}: the result of ${dropped.name} is never used. ${why}. ${PLAIN_JS_HINT}`);
+  if (dropped) throw invalid(`${operation}: the result of ${dropped.name} is never used. ${why}`);
+  const isFlag = (name: string): boolean => fields.some((field) => field.name === name && field.type.dtype === 'bool');
+  for (const name of namesBeforeOr(callback)) {
+    const wanted = name.endsWith('#') ? name.slice(0, -1) : isFlag(name) && `row.${name}`;
+    if (nodes.some((node) => node.name === wanted)) throw invalid(`${operation}: the || after ${wanted} would ignore its right side. ${why}`);
   }
   return { program: { nodes, outputs }, tables };
 }

@@ -67,7 +67,7 @@ export function dequeueRun(end: QueueEnd, take: () => void): Promise<boolean> {
       if (!reply) take();
       resolve(!reply);
     } catch (error) {
-      reject(error as Error);
+      reject(error);
     }
   }));
 }

@@ -1,0 +1,52 @@
+// Plays cases in the page and compares the outcomes.
+//
+// A player is `{ play(args), rules }`. `play` gives a result, or an async iterable of them for a dataset. Each rule
+// is a difference from TensorFlow that docs/tensorflow.md lists: a function of the arguments and TensorFlow's outcome
+// that gives our outcome where it applies. Rules never call Millrace.
+import { MillraceError } from '../../dist/index.js';
+import { canonical } from './codec.mjs';
+import { PLAYERS } from './players/index.mjs';
+
+async function outcomeOf(player, args) {
+  const yielded = [];
+  try {
+    const result = await player.play(args);
+    if (!result?.[Symbol.asyncIterator]) return { expect: result };
+    for await (const item of result) yielded.push(item);
+    return { expect: yielded };
+  } catch (error) {
+    if (!(error instanceof MillraceError)) throw error;
+    return { error: error.code, message: error.message, before_error: yielded };
+  }
+}
+
+const show = (value) => JSON.stringify(canonical(value));
+
+function mismatch(actual, expected, args) {
+  if (expected.error || actual.error) {
+    if (actual.error !== expected.error) return `expected ${expected.error ?? 'success'}, found ${actual.error ? `${actual.error}: ${actual.message}` : show(actual.expect)}`;
+    if (!expected.before_error || args.compression) return undefined;
+  }
+  const [found, wanted] = [actual, expected].map((outcome) => show(outcome.error ? outcome.before_error : outcome.expect));
+  return found === wanted ? undefined : `expected ${wanted.slice(0, 600)}, found ${found.slice(0, 600)}`;
+}
+
+async function judge(player, vector) {
+  if (!player) return { failure: 'this op cannot be played' };
+  const actual = await outcomeOf(player, vector.args);
+  for (const [rule, apply] of Object.entries(player.rules ?? {})) {
+    const ours = await apply(vector.args, vector);
+    if (!ours || !mismatch(ours, vector, vector.args)) continue;
+    const failure = mismatch(actual, ours, vector.args);
+    return failure ? { failure: `by the rule "${rule}", ${failure}` } : { rule };
+  }
+  return { failure: mismatch(actual, vector, vector.args) };
+}
+
+export async function judgeAll(op, lines) {
+  const verdicts = [];
+  for (const vector of lines.map((line) => JSON.parse(line))) {
+    verdicts.push({ name: vector.name, ...await judge(PLAYERS[op], vector).catch((error) => ({ failure: error.stack })) });
+  }
+  return verdicts;
+}

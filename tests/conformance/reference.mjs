@@ -1,0 +1,23 @@
+// Plain implementations that the rules use to say what our result must be.
+import { textOf } from './codec.mjs';
+
+export const INVALID = { error: 'INVALID_ARGUMENT' };
+
+/** The lines of a UTF-8 file by our rules. */
+export function linesOf(file) {
+  const lines = textOf(file).replace(/^\ufeff/, '').split(/\r\n|\r|\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
+/** Whether TensorFlow cuts this file into other lines than we do. */
+export const hasOddLines = (file) => /^\ufeff|\r(?!\n)/.test(textOf(file));
+
+export const wordsOf = (line) => line.split(/[ \t-\r]+/).filter(Boolean);
+
+export const groups = (rows, size) => Array.from({ length: Math.ceil(rows.length / size) }, (_, i) => rows.slice(i * size, (i + 1) * size));
+
+export const vector = (dtype, values) => ({ dtype, shape: [values.length], values });
+
+export function padded(dtype, rows, pad, width = Math.max(...rows.map((row) => row.length))) {
+  return { dtype, shape: [rows.length, width], values: rows.flatMap((row) => [...row, ...Array(width - row.length).fill(pad)]) };
+}
