@@ -24,6 +24,8 @@ export class MillraceError extends Error implements ErrorPlace {
   declare readonly line?: number;
   declare readonly record?: number;
   declare readonly field?: string;
+  /** For a failed enqueue: how many of its elements went in. */
+  declare readonly enqueued?: number;
 
   constructor(code: ErrorCode, detail: string, { source, line, record, field, cause }: ErrorPlace & { cause?: unknown } = {}) {
     const place = [
@@ -49,8 +51,8 @@ export const cancelled = (signal: AbortSignal): MillraceError =>
 export const messageOf = (thrown: unknown): string => (thrown instanceof Error ? thrown.message : String(thrown));
 
 /** The same error with more of its place filled in. */
-export const placed = (error: MillraceError, place: ErrorPlace): MillraceError =>
-  new MillraceError(error.code, error.detail, { ...place, ...toData(error), cause: error.cause });
+export const placed = (error: MillraceError, { source, line, record, field }: ErrorPlace): MillraceError =>
+  new MillraceError(error.code, error.detail, { source, line, record, field, ...toData(error), cause: error.cause });
 
 /** How an input appears in errors. */
 export interface InputName {
@@ -81,3 +83,18 @@ export function toData(thrown: unknown): ErrorData {
 }
 
 export const fromData = (data: ErrorData): MillraceError => new MillraceError(data.code, data.detail, data);
+
+/** Remembers what the user's code threw, so that this thread gets that very error back from a queue or a worker. */
+export class Originals {
+  readonly #byMessage = new Map<string, unknown>();
+
+  keep(thrown: unknown): ErrorData {
+    const data = toData(thrown);
+    if (!(thrown instanceof MillraceError)) this.#byMessage.set(data.detail, thrown);
+    return data;
+  }
+
+  restore(error: unknown): unknown {
+    return error instanceof MillraceError && error.code === 'UNKNOWN' && this.#byMessage.has(error.detail) ? this.#byMessage.get(error.detail) : error;
+  }
+}

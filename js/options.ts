@@ -34,3 +34,5 @@ export function checkOptions(operation: string, options: unknown, known: readonl
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown !== undefined) throw invalid(`${operation}: there is no option "${unknown}"; the options are ${known.join(', ')}`);
 }
+
+export const seedOf = (seed: unknown): number | null => (seed === undefined ? null : count('seed', seed));

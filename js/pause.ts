@@ -37,3 +37,18 @@ export async function pause(): Promise<void> {
   }
   sliceEndsMs = performance.now() + SLICE_MS;
 }
+
+/**
+ * Calls `giveUp` after 30 seconds, unless the function that it returns is called first. It counts ticks of a
+ * timer rather than the clock, because a thread that is busy also keeps answers from reaching it.
+ */
+export function patiently(giveUp: () => void): () => void {
+  let seconds = 0;
+  const stop = (): void => clearInterval(timer);
+  const timer = setInterval(() => {
+    if (++seconds < 30) return;
+    stop();
+    giveUp();
+  }, 1000);
+  return stop;
+}

@@ -97,7 +97,7 @@ export class LookupTable {
         inputs,
         open(index) {
           const input = inputs[index] as (typeof inputs)[number];
-          return 'open' in input ? input.open() : openLocation(input.location);
+          return 'open' in input ? input.open({ run: new AbortController().signal }) : openLocation(input.location);
         },
       });
       checked.free();

@@ -31,11 +31,41 @@ impl Key {
         SplitMix64::seed_from_u64(self.0.wrapping_add(counter.wrapping_mul(STEP))).next_u64()
     }
 
+    /// A number from 0 up to but not including 1.
+    pub fn unit(self, counter: u64) -> f64 {
+        (self.draw(counter) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
     /// A number in `0..bound`. It scales all 64 bits, so the bias is below 2^-32 and no draw is rejected.
     #[inline]
     pub fn below(self, counter: u64, bound: u32) -> u32 {
         let (draw, bound) = (self.draw(counter), u64::from(bound));
         (((draw >> 32) * bound + (((draw & 0xffff_ffff) * bound) >> 32)) >> 32) as u32
+    }
+}
+
+/// Names one random stage or expression of a plan.
+#[derive(Clone, Copy)]
+pub struct Seed {
+    /// The user's seed, if there is one.
+    pub given: Option<u64>,
+    pub stage: u64,
+}
+
+/// What draws depend on besides their [`Seed`].
+#[derive(Clone, Copy, Debug, Default, BorshSerialize, BorshDeserialize)]
+pub struct Luck {
+    /// Stands in for the seed of whatever was given none.
+    pub seed: u64,
+    /// The epoch, and the pass of each enclosing `repeat`.
+    pub pass: Key,
+    /// For a step: how many rows came before its chunk in this pass.
+    pub first_row: u64,
+}
+
+impl Luck {
+    pub fn key(self, seed: Seed) -> Key {
+        Key::new(seed.given.unwrap_or(self.seed)).join(self.pass).with(seed.stage)
     }
 }
 

@@ -14,10 +14,11 @@ function decode(): Uint8Array<ArrayBuffer> {
   return bytes;
 }
 
-export function loadCore(): WebAssembly.Module {
+/** `compiled` is the core as another thread compiled it. */
+export function loadCore(compiled?: WebAssembly.Module): WebAssembly.Module {
   if (module) return module;
   try {
-    module = new WebAssembly.Module(decode());
+    module = compiled ?? new WebAssembly.Module(decode());
   } catch (cause) {
     const needs = "Millrace needs WebAssembly with SIMD, and 'wasm-unsafe-eval' in any content security policy";
     throw new MillraceError('FAILED_PRECONDITION', `${needs} (${messageOf(cause)})`, { cause });

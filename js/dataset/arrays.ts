@@ -1,11 +1,11 @@
 /** A dataset of columns that are already in memory. */
 
-import type { Type } from '../core/plan.js';
+import type { AxisLabel, Type } from '../core/plan.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { BLOCK_BYTES, type BlockSource, ignore } from '../io/blocks.js';
 import { checkOptions, describe, isRecord } from '../options.js';
 import { isTypedArray } from '../tensor/dtype.js';
-import { declaredFields, inferType } from '../tensor/fields.js';
+import { declaredFields, inferType, labelsOf } from '../tensor/fields.js';
 import { flatten, product } from '../tensor/flatten.js';
 import type { DeclaredAs, DTypeOf, FieldSpec, FormOf, TensorInput, Typed, TypedArray, ValueInput } from '../tensor/types.js';
 import { type FieldTarget, ParcelWriter } from '../tensor/write.js';
@@ -22,7 +22,7 @@ type FormOfRows<T> =
         : T extends { indices: unknown } ? 'sparse'
           : T extends { shape: readonly [number] } ? 'scalar' : T extends { shape: unknown } ? 'fixed' : 'scalar';
 
-type Inferred<C, F> = { -readonly [K in keyof C]: K extends keyof F ? DeclaredAs<F[K]> : Typed<DTypeOf<C[K]>, FormOfRows<C[K]>> };
+export type Inferred<C, F> = { -readonly [K in keyof C]: K extends keyof F ? DeclaredAs<F[K]> : Typed<DTypeOf<C[K]>, FormOfRows<C[K]>> };
 
 interface Rows {
   length: number;
@@ -38,8 +38,11 @@ function rowType(name: string, column: unknown): Type {
   return { dtype, kind: kind === 'ragged' && shape?.length === 2 ? 'dense' : kind, shape: shape?.slice(1) ?? [] };
 }
 
+const rowLabels = (name: string, column: unknown): AxisLabel[] | null =>
+  (Array.isArray(column) ? labelsOf(name, column[0]) : labelsOf(name, column)?.slice(1) ?? null);
+
 function rowsOfTensor(tensor: TensorInput, field: FieldTarget): Rows {
-  const { dtype, dims, index, values } = flatten(tensor, field, true), [length = NaN, ...inner] = dims;
+  const { dtype, dims, index, values } = flatten({ ...tensor, axes: undefined }, field, true), [length = NaN, ...inner] = dims;
   const wrong = (): Error => invalid('the parts of the tensor do not agree in length');
   if ('rowSplits' in tensor) {
     if (index.some((splits, level) => splits[0] !== 0 || splits[splits.length - 1] !== ((dims[level + 1] ?? values.length + 1) - 1))) throw wrong();
@@ -119,7 +122,7 @@ export function fromArrays(columns: unknown, options: { fields?: Record<string, 
   checkOptions('fromArrays: fields', options.fields ?? {}, Object.keys(columns));
   const declared = declaredFields(options.fields ?? {});
   const fields = Object.entries(columns).map(([name, column]): FieldTarget =>
-    declared.find((field) => field.name === name) ?? { name, type: rowType(name, column), inferred: true });
+    declared.find((field) => field.name === name) ?? { name, type: rowType(name, column), axes: rowLabels(name, column), inferred: true });
   let length: number | undefined;
   const rows = fields.map((field) => {
     try {

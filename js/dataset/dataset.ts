@@ -4,12 +4,15 @@ import type { BatchStyle, Scalar, StagePlan } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { type Expr, type FieldsOf, type Row, SYMBOLS } from '../expr/expr.js';
 import { trace } from '../expr/trace.js';
-import { checkOptions, count, describe, integer, isRecord } from '../options.js';
-import { DatasetIterator, type IterateOptions } from '../run/iterator.js';
+import { checkOptions, count, describe, integer, isRecord, seedOf } from '../options.js';
+import { type Begin, DatasetIterator, type IterateOptions } from '../run/iterator.js';
 import { MAX_WORKERS } from '../run/pool.js';
+import type { WorkerFunction } from '../runner/user-worker.js';
+import { declaredFields } from '../tensor/fields.js';
 import { toScalar } from '../tensor/scalar.js';
-import type { Element, Fields, Form, ScalarOf, Typed } from '../tensor/types.js';
+import type { Declared, Element, Fields, FieldSpec, Form, ScalarOf, Typed, ValueInput } from '../tensor/types.js';
 import { type Blueprint, derive, type Eventual, withStage } from './blueprint.js';
+import { withMapJs } from './map-js.js';
 
 export interface BatchOptions {
   /** Leave out a last batch that is short. */
@@ -27,6 +30,11 @@ export interface PaddedBatchOptions<S extends Fields> extends BatchOptions {
 export type Batched<S extends Fields, Keep extends Form = never> = {
   [K in keyof S]: Typed<S[K]['dtype'], S[K]['form'] extends 'sparse' ? 'sparse' : S[K]['form'] extends Keep ? 'ragged' : 'varying'>
 };
+
+/** The compiler does not know the rank, so a dense row may be a scalar or a list, and a ragged one dense. */
+type Unbatched<F extends Form> = F extends 'sparse' ? F : F extends 'ragged' ? 'varying' | 'ragged' : 'scalar' | 'varying';
+
+type Changer<In, Names extends PropertyKey> = (element: In) => Record<Names, ValueInput> | Promise<Record<Names, ValueInput>>;
 
 /** The entries of a `map` callback's result. */
 export function mapResults(operation: string, result: unknown): [string, unknown][] {
@@ -53,7 +61,8 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
     return new Dataset(derive([this.blueprint], ([blueprint]) => build(blueprint as Blueprint)));
   }
 
-  #add<T extends Fields = S>(stage: StagePlan): Dataset<T> {
+  /** @internal */
+  withStage<T extends Fields = S>(stage: StagePlan): Dataset<T> {
     return this.#derive((blueprint) => withStage(blueprint, stage));
   }
 
@@ -79,15 +88,38 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
     });
   }
 
+  /**
+   * Runs plain JavaScript on each element: a function on the calling thread, or one that your own workers `serve`.
+   * `fields` declares what it returns; by default, the same fields as it gets.
+   * @example dataset.mapJs(({ line }) => ({ day: new Date(line.data[0]).getDay() }), { fields: { day: 'int32' } })
+   */
+  mapJs<const F extends Record<string, FieldSpec>>(
+    change: Changer<Element<S>, NoInfer<keyof F>> | WorkerFunction, options: { fields: F; batched?: false }): Dataset<Declared<F>>;
+  mapJs(change: Changer<Element<S>, keyof S> | WorkerFunction, options?: { batched?: false }): Dataset<S>;
+  /** With `batched`, the function gets some rows at once, as `raggedBatch` gives them, and returns as many. `fields` describes one row. */
+  mapJs<const F extends Record<string, FieldSpec>>(
+    change: Changer<Element<Batched<S, 'varying' | 'ragged'>>, NoInfer<keyof F>> | WorkerFunction, options: { fields: F; batched: true }): Dataset<Declared<F>>;
+  mapJs(change: Changer<Element<Batched<S, 'varying' | 'ragged'>>, keyof S> | WorkerFunction, options: { batched: true }): Dataset<S>;
+  mapJs(change: unknown, options: { fields?: Record<string, FieldSpec>; batched?: boolean } = {}): unknown {
+    checkOptions('mapJs', options, ['fields', 'batched']);
+    const fields = options.fields && declaredFields(options.fields);
+    return this.#derive((blueprint) => withMapJs(blueprint, change, fields, options.batched ?? false));
+  }
+
+  /** Adds a field that says where each row came from: `train.txt:12`, with lines counted from 1 and records from 0. */
+  withKeys<Name extends string = 'key'>(field: Name = 'key' as Name): Dataset<{ [K in keyof S | Name]: K extends keyof S ? S[K] : Typed<'string', 'scalar'> }> {
+    return this.#derive((blueprint) => withStage(blueprint, { keys: { field, inputs: blueprint.inputs.map(({ name, unit }) => [name, Number(unit === 'line')]) } }));
+  }
+
   /** Shuffles through a buffer of `size` rows. The order is new each epoch; with a `seed`, each epoch's is always the same. */
-  shuffle(size: number, options: { seed?: number } = {}): Dataset<S> {
+  shuffle(size: number, options: { seed?: number | undefined } = {}): Dataset<S> {
     checkOptions('shuffle', options, ['seed']);
-    return this.#add({ shuffle: { size: integer('shuffle: the size', size, 1), seed: options.seed === undefined ? null : count('seed', options.seed) } });
+    return this.withStage({ shuffle: { size: integer('shuffle: the size', size, 1), seed: seedOf(options.seed) } });
   }
 
   #batch<T extends Fields>(operation: string, size: number, options: BatchOptions, style: BatchStyle): Dataset<T> {
     checkOptions(operation, options, ['dropRemainder']);
-    return this.#add({ batch: { size: integer(`${operation}: the size`, size, 1), dropRemainder: options.dropRemainder ?? false, style } });
+    return this.withStage({ batch: { size: integer(`${operation}: the size`, size, 1), dropRemainder: options.dropRemainder ?? false, style } });
   }
 
   /** Stacks each `size` rows along a new first axis. Rows of different shapes are an error. */
@@ -116,19 +148,24 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
     return this.#batch('raggedBatch', size, options, 'ragged');
   }
 
+  /** Splits each element along its first axis, into one element for each index. */
+  unbatch(): Dataset<{ [K in keyof S]: Typed<S[K]['dtype'], Unbatched<S[K]['form']>> }> {
+    return this.withStage('unbatch');
+  }
+
   /** Runs the dataset `times` times, or for ever, with a new random order each time. */
   repeat(times = Infinity): Dataset<S> {
-    return this.#add({ repeat: times === Infinity || times === -1 ? null : count('repeat: the count', times) });
+    return this.withStage({ repeat: times === Infinity || times === -1 ? null : count('repeat: the count', times) });
   }
 
   /** Stops after `rows` elements. `Infinity` and -1 take them all. */
   take(rows: number): Dataset<S> {
-    return this.#add({ take: rows === Infinity || rows === -1 ? Number.MAX_SAFE_INTEGER : count('take: the count', rows) });
+    return this.withStage({ take: rows === Infinity || rows === -1 ? Number.MAX_SAFE_INTEGER : count('take: the count', rows) });
   }
 
   /** Keeps at least this many elements ready. Every pipeline already runs 4 MiB ahead. */
   prefetch(elements: number): Dataset<S> {
-    return this.#add({ prefetch: integer('prefetch: the count', elements, 0) });
+    return this.withStage({ prefetch: integer('prefetch: the count', elements, 0) });
   }
 
   /** Starts a pass with options. A plain `for await` over the dataset uses the defaults. */
@@ -136,12 +173,18 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
     checkOptions('iterate', options, ['workers', 'signal', 'epoch', 'reuseBuffers']);
     if (options.workers !== undefined) integer('workers', options.workers, 1, MAX_WORKERS);
     if (options.epoch !== undefined) count('epoch', options.epoch);
-    const { epoch } = options;
-    return new DatasetIterator(() => ({
-      blueprint: typeof this.blueprint === 'function' ? this.blueprint() : this.blueprint,
-      seed: this.#seed ??= withCore(randomSeed),
-      epoch: epoch ?? this.#nextEpoch++,
-    }), { ...options });
+    const own = { ...options };
+    return new DatasetIterator(() => this.begin(own.epoch), own);
+  }
+
+  /** @internal Starts a pass, which takes the next epoch unless it has its own. */
+  begin(epoch?: number): ReturnType<Begin> {
+    return { blueprint: this.resolve(), seed: this.#seed ??= withCore(randomSeed), epoch: epoch ?? this.#nextEpoch++ };
+  }
+
+  /** @internal */
+  resolve(): Blueprint | Promise<Blueprint> {
+    return typeof this.blueprint === 'function' ? this.blueprint() : this.blueprint;
   }
 
   [Symbol.asyncIterator](): DatasetIterator<S> {

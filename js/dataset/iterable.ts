@@ -1,90 +1,21 @@
 /** A dataset of the elements that the user's own code yields. */
 
-import { invalid, MillraceError, placed } from '../errors.js';
-import { BLOCK_BYTES, type BlockSource, ignore } from '../io/blocks.js';
+import { invalid } from '../errors.js';
 import { once } from '../io/source.js';
 import { checkOptions, describe, isRecord } from '../options.js';
-import { nextTask } from '../pause.js';
-import { declaredFields, inferType } from '../tensor/fields.js';
+import { declaredFields, inferType, labelsOf } from '../tensor/fields.js';
 import type { Declared, DTypeOf, FieldSpec, FormOf, Typed, ValueInput } from '../tensor/types.js';
-import { type FieldTarget, ParcelWriter } from '../tensor/write.js';
+import type { FieldTarget } from '../tensor/write.js';
 import { type Blueprint, eventually, fromSource } from './blueprint.js';
 import { Dataset } from './dataset.js';
+import { type AnyIterator, ElementFeed, iteratorOf } from './feed.js';
 
 type Elements<T> = Iterable<T> | AsyncIterable<T>;
-type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
 /** Elements, or a function that gives them afresh for each pass. */
 export type IterableSource<T> = Elements<T> | (() => Elements<T>);
 
 const SOURCE = 'fromIterable';
-/** The longest that the user's iterator runs without a break. */
-const SLICE_MS = 4;
-
-/** Gathers elements into parcels. It never holds one back to wait for more, so a live feed has no delay. */
-export class ElementFeed implements BlockSource {
-  readonly #iterator: AnyIterator;
-  readonly #writer: ParcelWriter;
-  #records = 0;
-  #ended: { failed: boolean; error?: unknown } | undefined;
-  #filling: Promise<void> | undefined;
-  #onFirst: (() => void) | undefined;
-
-  constructor(iterator: AnyIterator, fields: readonly FieldTarget[]) {
-    this.#iterator = iterator;
-    this.#writer = new ParcelWriter(fields);
-  }
-
-  async read(): Promise<Uint8Array | undefined> {
-    while (this.#writer.rows === 0 && !this.#ended) {
-      const first = new Promise<void>((resolve) => { this.#onFirst = resolve; });
-      this.#filling ??= this.#fill().finally(() => { this.#filling = undefined; });
-      await Promise.race([this.#filling, first.then(nextTask)]);
-    }
-    // The copy is needed because filling may go on.
-    if (this.#writer.rows > 0) return this.#writer.finish().slice();
-    if (this.#ended?.failed) throw this.#ended.error;
-    return undefined;
-  }
-
-  async #fill(): Promise<void> {
-    const deadline = performance.now() + SLICE_MS;
-    try {
-      do {
-        const next = this.#iterator.next(), result = 'then' in next ? await next : next;
-        if (result.done) this.#ended ??= { failed: false };
-        if (this.#ended) return;
-        this.#add(result.value);
-        if (this.#writer.rows === 1) this.#onFirst?.();
-      } while (this.#writer.byteLength < BLOCK_BYTES && performance.now() < deadline);
-    } catch (error) {
-      this.close();
-      this.#ended = { failed: true, error };
-    }
-  }
-
-  #add(element: unknown): void {
-    try {
-      this.#writer.addElement(element);
-      this.#records++;
-    } catch (error) {
-      throw error instanceof MillraceError ? placed(error, { record: this.#records }) : error;
-    }
-  }
-
-  close(): void {
-    if (this.#ended) return;
-    this.#ended = { failed: false };
-    (async () => this.#iterator.return?.())().catch(ignore);
-  }
-}
-
-function iteratorOf(elements: unknown): AnyIterator {
-  const iterable = Object(elements) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
-  const iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
-  if (!iterator) throw invalid(`expected an iterable, or a function that gives one, found ${describe(elements)}`, { source: SOURCE });
-  return iterator;
-}
 
 function opener(source: unknown): () => AnyIterator {
   if (typeof source === 'function') return () => iteratorOf((source as () => unknown)());
@@ -101,7 +32,7 @@ function feed(fields: readonly FieldTarget[], open: () => AnyIterator): Blueprin
 function inferFields(first: IteratorResult<unknown>): FieldTarget[] {
   if (first.done) throw invalid('there are no elements to learn the fields from; declare `fields`', { source: SOURCE });
   if (!isRecord(first.value)) throw invalid(`expected objects of fields, as in { x: 1 }, found ${describe(first.value)}`, { source: SOURCE });
-  return Object.entries(first.value).map(([name, value]) => ({ name, type: inferType(name, value), inferred: true }));
+  return Object.entries(first.value).map(([name, value]) => ({ name, type: inferType(name, value), axes: labelsOf(name, value), inferred: true }));
 }
 
 /** Learns the fields from the first element, which the first pass then starts with. */

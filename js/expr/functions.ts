@@ -22,3 +22,6 @@ export function where<C extends Form>(condition: Expr<'bool', C>, then: string, 
 export function where(condition: unknown, then: unknown, otherwise: unknown): Expr {
   return apply('where', 'where', [condition, then, otherwise]);
 }
+
+/** Counts the rows that reach this `map` or `filter` in one pass, from 0. */
+export const rowIndex = (): Expr<'int32', 'scalar'> => apply('rowIndex', 'rowIndex', []);

@@ -28,12 +28,19 @@ export interface TextOptions extends SourceOptions {
 export const SOURCE_OPTIONS = ['compression', 'fetch'];
 export const TEXT_OPTIONS = [...SOURCE_OPTIONS, 'encoding'];
 
+export interface Opening {
+  /** Aborted when the run that reads the input ends. */
+  run: AbortSignal;
+  /** For a function: a parcel of the rows to call it on. */
+  argument?: Uint8Array | undefined;
+}
+
 /** One file or feed. Any thread can open a `location`; only the user's thread can call `open`. */
-export type Input = InputName & ({ location: Location } | { open: () => BlockSource });
+export type Input = InputName & ({ location: Location } | { open: (opening: Opening) => BlockSource });
 
 const MAX_URLS = 1_000_000;
 
-function expand(pattern: string): string[] {
+export function expand(pattern: string): string[] {
   const [range, first, last] = /(?:\{|%7B)(\d+)\.\.(\d+)(?:\}|%7D)/i.exec(pattern) ?? [];
   if (!range || !first || !last || pattern.startsWith('data:')) return [pattern];
   const at = pattern.indexOf(range), tails = expand(pattern.slice(at + range.length)), length = Number(last) - Number(first) + 1;

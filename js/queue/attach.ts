@@ -1,64 +1,77 @@
 /** The end of a queue that another thread owns. */
 
-import { tray } from '../core/instance.js';
 import type { Report } from '../core/plan.js';
+import { fromReport, MillraceError } from '../errors.js';
+import { lifeLock, watchLife } from '../liveness.js';
+import { patiently } from '../pause.js';
 import { DirectEnd } from './direct.js';
-import { type Call, DETACHED, type QueueEnd, type QueueLink, type Reply } from './end.js';
-import { type FromOwner, post } from './protocol.js';
+import { type Call, DETACHED, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
+import { type FromOwner, type Port, post, roleOf } from './protocol.js';
+import { PortEnd } from './remote.js';
 
-/** Sends each call to the owner. */
-class PortEnd implements QueueEnd {
-  readonly #port: MessagePort;
-  readonly #onDetached: () => void;
-  readonly #callbacks = new Map<number, (reply: Reply) => void>();
-  #calls = 0;
-  #refusal: Report | undefined;
+export class GuestEnd implements QueueEnd {
+  readonly #link: QueueLink<Port>;
+  readonly #end: DirectEnd | PortEnd;
+  readonly #watch = new AbortController();
+  #roles = 0;
+  #hasLeft = false;
+  /** The storage may not be used before this. If this thread died holding its lock, nobody would know. */
+  readonly ready: Promise<void>;
 
-  constructor(port: MessagePort, onDetached: () => void) {
-    this.#port = port;
-    this.#onDetached = onDetached;
+  constructor(link: QueueLink<Port>) {
+    const { spec, port, storage, isWatched } = this.#link = link;
+    const leave = (): void => {
+      this.#hasLeft = true;
+      this.#watch.abort();
+      post(port, { type: 'bye' });
+      port.close();
+    };
+    const end = this.#end = storage ? new DirectEnd(storage, spec, leave) : new PortEnd(port, leave);
+    const party = end instanceof DirectEnd ? end.core.party() : undefined;
+    this.ready = new Promise((resolve, reject) => {
+      const stopWaiting = isWatched ? patiently(() => lose(OWNER_GONE)) : resolve;
+      const lose = (reason: Report): void => {
+        stopWaiting();
+        if (end instanceof DirectEnd) end.forsake(reason);
+        else end.detach(reason);
+        reject(fromReport(reason));
+      };
+      port.onmessage = ({ data }: MessageEvent<FromOwner>) => {
+        if (data.type === 'reply') return (end as PortEnd).receive(data);
+        if (data.type === 'gone') return lose(data.reason);
+        if (data.type === 'owner') return watchLife(data.lock, this.#watch.signal, () => lose(OWNER_GONE));
+        stopWaiting();
+        resolve();
+      };
+      if (isWatched) void lifeLock().then((lock) => this.#hasLeft || post(port, { type: 'hello', lock, party }));
+      else resolve();
+    });
   }
 
   submit(call: Call, onReply: (reply: Reply) => void): number {
-    const id = ++this.#calls;
-    if (this.#refusal) {
-      onReply({ refused: this.#refusal, enqueued: 0 });
-    } else {
-      this.#callbacks.set(id, onReply);
-      post(this.#port, { type: 'call', id, call, parcel: call.op === 'enqueue' ? tray.copy() : undefined });
-    }
-    return id;
+    const role = roleOf(call);
+    if (role & ~this.#roles && this.#link.isWatched && !this.#hasLeft) post(this.#link.port, { type: 'role', role });
+    this.#roles |= role;
+    return this.#end.submit(call, onReply);
   }
 
-  receive({ id, reply, parcel }: FromOwner & { type: 'reply' }): void {
-    const onReply = this.#callbacks.get(id);
-    this.#callbacks.delete(id);
-    if (parcel) tray.put(parcel);
-    onReply?.(reply);
+  abort(call: number): void {
+    this.#end.abort(call);
   }
 
-  abort(id: number): void {
-    if (this.#callbacks.has(id)) post(this.#port, { type: 'abort', id });
+  detach(reason?: Report): void {
+    this.#end.detach(reason);
   }
 
-  detach(refused = DETACHED): void {
-    if (this.#refusal) return;
-    this.#refusal = refused;
-    for (const onReply of this.#callbacks.values()) onReply({ refused, enqueued: 0 });
-    this.#callbacks.clear();
-    this.#onDetached();
+  forget(): void {
+    this.detach();
   }
-}
 
-export function attach({ spec, port, storage }: QueueLink): QueueEnd {
-  const leave = (): void => {
-    post(port, { type: 'bye' });
-    port.close();
-  };
-  const end = storage ? new DirectEnd(storage, spec, leave) : new PortEnd(port, leave);
-  port.onmessage = ({ data }: MessageEvent<FromOwner>) => {
-    if (data.type === 'gone') end.detach(data.reason);
-    else if (end instanceof PortEnd) end.receive(data);
-  };
-  return end;
+  share(): QueueLink {
+    if (this.#hasLeft) throw fromReport(DETACHED);
+    if (!(this.#link.port instanceof MessagePort)) throw new MillraceError('FAILED_PRECONDITION', 'a queue from a Feeder cannot be shared; connect from each thread');
+    const { port1, port2 } = new MessageChannel();
+    post(this.#link.port, { type: 'adopt', port: port1 });
+    return { ...this.#link, port: port2, isWatched: true };
+  }
 }

@@ -1,14 +1,14 @@
 /** The end of a queue whose storage this thread can reach. */
 
 import { QueueCore } from '../core/generated/millrace.js';
-import type { Report } from '../core/plan.js';
+import type { Report, Spec } from '../core/plan.js';
 import { isReport } from '../errors.js';
-import { type Call, DETACHED, type QueueEnd, type QueueSpec, type Reply } from './end.js';
+import { type Call, DETACHED, type Reply } from './end.js';
 
 /** As `SIGNAL` in `src/queue/log.rs`. */
 const SIGNAL = 16;
 
-export class DirectEnd implements QueueEnd {
+export class DirectEnd {
   readonly core: QueueCore;
   readonly #callbacks = new Map<number, (reply: Reply) => void>();
   #isShared: boolean;
@@ -18,8 +18,8 @@ export class DirectEnd implements QueueEnd {
   readonly #onDetached: () => void;
 
   /** `onDetached` is called once this end will never touch the storage again. */
-  constructor(storage: ArrayBufferLike, { policy, fields }: QueueSpec, onDetached: () => void) {
-    this.core = new QueueCore(storage, policy, fields);
+  constructor(storage: ArrayBufferLike, spec: Spec, onDetached: () => void) {
+    this.core = new QueueCore(storage, spec);
     this.#isShared = !(storage instanceof ArrayBuffer);
     this.#onDetached = onDetached;
   }
@@ -66,6 +66,19 @@ export class DirectEnd implements QueueEnd {
     if (this.#refusal) return;
     this.core.evict(party);
     this.#pump();
+  }
+
+  /** Says that every thread on one side has died, or with 0 that a new one has come. */
+  lose(side: number): void {
+    if (this.#refusal) return;
+    this.core.lose(side);
+    this.#pump();
+  }
+
+  /** Leaves without taking the lock: with the owner gone, nobody would free it if its holder died. */
+  forsake(reason: Report): void {
+    this.#pump();
+    this.#free(this.#refusal ??= reason);
   }
 
   detach(reason = DETACHED): void {

@@ -1,9 +1,9 @@
 /** One thread's end of a queue, whichever carrier it uses. Rows go in and come out through the tray. */
 
-import type { Field, Policy, Report } from '../core/plan.js';
+import type { Report, Spec } from '../core/plan.js';
 import { type ErrorData, fromData, fromReport } from '../errors.js';
 
-export const EXACTLY = 0, UP_TO = 1, NEXT_RUN = 2;
+export const EXACTLY = 0, UP_TO = 1, NEXT_RUN = 2, SOME = 3;
 
 export type Call =
   | { op: 'enqueue' }
@@ -27,26 +27,27 @@ export interface QueueEnd {
   abort(call: number): void;
   /** Lets go of the queue. Calls that are waiting are refused with `reason`. */
   detach(reason?: Report): void;
-}
-
-export interface QueueSpec {
-  policy: Policy;
-  fields: readonly Field[];
+  /** This thread can make no more calls. */
+  forget(): void;
+  /** A pipeline's own links are not watched: the pool watches its workers, and fails the whole run. */
+  share(isWatched: boolean): QueueLink;
 }
 
 /** What another thread needs to attach. Without `storage`, its calls travel by the port. */
-export interface QueueLink {
-  spec: QueueSpec;
-  port: MessagePort;
+export interface QueueLink<Port = MessagePort> {
+  spec: Spec;
+  port: Port;
   storage: SharedArrayBuffer | undefined;
+  /** Each side watches for the other's death. */
+  isWatched: boolean;
 }
 
 export const report = (code: Report['code'], detail: string): Report => ({ code, detail, field: null, input: null, position: null });
 
 export const DETACHED = report('CANCELLED', 'this handle of the queue was released');
+export const OWNER_GONE = report('UNAVAILABLE', 'the thread that owns the queue has released it or is gone');
 
 export const ENQUEUE: Call = { op: 'enqueue' };
-export const DEQUEUE_RUN: Call = { op: 'dequeue', how: NEXT_RUN, rows: 0 };
 
 export const failWith = (error: ErrorData): Call => ({ op: 'abandon', failure: JSON.stringify(error) });
 
@@ -55,21 +56,25 @@ export const isEnd = (reply: Reply): boolean => reply !== undefined && 'refused'
 /** The error in a reply, if there is one. */
 export function errorOf(reply: Reply): Error | undefined {
   if (reply && 'refused' in reply) return fromReport(reply.refused);
+  if (reply && 'aborted' in reply) return fromReport(DETACHED);
   return reply && 'failure' in reply ? fromData(JSON.parse(reply.failure) as ErrorData) : undefined;
 }
 
-/** Takes the next run, and calls `take` while it is on the tray. Gives false at the end of the queue. */
-export function dequeueRun(end: QueueEnd, take: () => void): Promise<boolean> {
-  return new Promise((resolve, reject) => end.submit(DEQUEUE_RUN, (reply) => {
-    try {
-      const error = isEnd(reply) ? undefined : errorOf(reply);
-      if (error) throw error;
-      if (!reply) take();
-      resolve(!reply);
-    } catch (error) {
-      reject(error);
-    }
-  }));
+/** Dequeues, and calls `take` while the rows are on the tray. Gives false at the end of the queue. */
+export function dequeueInto(end: QueueEnd, how: number, take: () => void, onSubmitted?: (call: number) => void): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const call = end.submit({ op: 'dequeue', how, rows: 0 }, (reply) => {
+      try {
+        const error = isEnd(reply) ? undefined : errorOf(reply);
+        if (error) throw error;
+        if (!reply) take();
+        resolve(!reply);
+      } catch (error) {
+        reject(error);
+      }
+    });
+    onSubmitted?.(call);
+  });
 }
 
 export function send(end: QueueEnd, call: Call): Promise<void> {

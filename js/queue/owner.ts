@@ -1,32 +1,48 @@
-/** The end of a queue on the thread that made it. It serves the threads that cannot reach the storage. */
+/** The end of a queue on the thread that made it. It serves threads that cannot reach the storage, and tidies up after the dead. */
 
 import { tray } from '../core/instance.js';
-import type { Report } from '../core/plan.js';
+import type { Report, Spec } from '../core/plan.js';
+import { lifeLock, watchLife } from '../liveness.js';
 import { DirectEnd } from './direct.js';
-import { type Call, type QueueEnd, type QueueLink, type QueueSpec, type Reply, report } from './end.js';
-import { post, type ToOwner } from './protocol.js';
+import { type Call, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
+import { CONSUMER, type Port, post, PRODUCER, roleOf, type ToOwner } from './protocol.js';
 import { giveBack, localStorageBuffer, takeShared } from './storage.js';
 
-const OWNER_GONE = report('UNAVAILABLE', 'the thread that owns the queue has released it or is gone');
+/** How long a dead thread's replacement has to come, before those that wait for it are told. */
+const GRACE_MS = 2000;
+
+/** Another thread's attachment. */
+interface Guest {
+  port: Port;
+  /** The numbers of its calls that are waiting here, by its own ids. */
+  calls: Map<number, number>;
+  /** 0 until it has shown any, and then it may yet have either. */
+  roles: number;
+  watch: AbortController;
+}
 
 export class OwnerEnd implements QueueEnd {
-  readonly #spec: QueueSpec;
+  readonly #spec: Spec;
   readonly #direct: DirectEnd;
-  /** For each link, the numbers of its calls that are waiting here. */
-  readonly #links = new Map<MessagePort, Map<number, number>>();
+  readonly #guests = new Set<Guest>();
   #storage: SharedArrayBuffer | undefined;
-  #detached = false;
+  #roles = 0;
+  #deadRoles = 0;
+  #graceTimer: ReturnType<typeof setTimeout> | undefined;
+  #state: 'used' | 'unused' | 'detached' = 'used';
 
-  constructor(spec: QueueSpec) {
+  constructor(spec: Spec) {
     this.#spec = spec;
     this.#direct = new DirectEnd(localStorageBuffer(), spec, () => {
-      this.#detached = true;
-      for (const port of this.#links.keys()) post(port, { type: 'gone', reason: OWNER_GONE });
-      this.#recycle();
+      this.#state = 'detached';
+      clearTimeout(this.#graceTimer);
+      for (const { port } of this.#guests) post(port, { type: 'gone', reason: OWNER_GONE });
+      this.#tidy();
     });
   }
 
   submit(call: Call, onReply: (reply: Reply) => void): number {
+    this.#roles |= roleOf(call);
     return this.#direct.submit(call, onReply);
   }
 
@@ -38,39 +54,82 @@ export class OwnerEnd implements QueueEnd {
     this.#direct.detach(reason);
   }
 
-  share(): QueueLink {
-    if (!this.#storage) {
+  /** The queue lives on for as long as other threads use it. */
+  forget(): void {
+    if (this.#state === 'used') this.#state = 'unused';
+    this.#tidy();
+  }
+
+  share(isWatched: boolean): QueueLink {
+    if (!this.#storage && this.#state !== 'detached') {
       this.#storage = takeShared(this.#direct.core.storageBytes());
       if (this.#storage) this.#direct.moveTo(this.#storage);
     }
-    const { port1, port2 } = new MessageChannel(), calls = new Map<number, number>();
-    this.#links.set(port1, calls);
-    port1.onmessage = ({ data }: MessageEvent<ToOwner>) => this.#serve(port1, calls, data);
-    return { spec: this.#spec, port: port2, storage: this.#storage };
+    const { port1, port2 } = new MessageChannel();
+    this.adopt(port1, isWatched);
+    return { spec: this.#spec, port: port2, storage: this.#state === 'detached' ? undefined : this.#storage, isWatched };
   }
 
-  #serve(port: MessagePort, calls: Map<number, number>, message: ToOwner): void {
-    if (message.type === 'call') {
-      const { id, call, parcel } = message;
-      if (parcel) tray.put(parcel);
-      calls.set(id, 0);
-      const number = this.submit(call, (reply) => {
-        calls.delete(id);
-        post(port, { type: 'reply', id, reply, parcel: call.op === 'dequeue' && !reply ? tray.copy() : undefined });
-      });
-      if (calls.has(id)) calls.set(id, number);
-    } else if (message.type === 'abort') {
-      this.abort(calls.get(message.id) ?? 0);
-    } else {
-      for (const number of [...calls.values()].reverse()) this.abort(number);
-      this.#links.delete(port);
-      port.close();
-      this.#recycle();
+  /** Serves whoever holds the other end of `port`. */
+  adopt(port: Port, isWatched: boolean): void {
+    const guest = { port, calls: new Map<number, number>(), roles: 0, watch: new AbortController() };
+    this.#guests.add(guest);
+    port.onmessage = ({ data }: MessageEvent<ToOwner>) => this.#serve(guest, data);
+    if (this.#state === 'detached') return post(port, { type: 'gone', reason: OWNER_GONE });
+    if (isWatched) void lifeLock().then((lock) => this.#guests.has(guest) && post(port, { type: 'owner', lock }));
+    if (this.#deadRoles) this.#direct.lose(0);
+    this.#deadRoles = 0;
+  }
+
+  #serve(guest: Guest, message: ToOwner): void {
+    switch (message.type) {
+      case 'hello':
+        watchLife(message.lock, guest.watch.signal, () => {
+          if (message.party !== undefined) this.#direct.evict(message.party);
+          this.#deadRoles |= guest.roles || PRODUCER | CONSUMER;
+          this.#remove(guest);
+        });
+        return post(guest.port, { type: 'welcome' });
+      case 'role': return void (guest.roles |= message.role);
+      case 'adopt': return this.adopt(message.port, true);
+      case 'call': return this.#relay(guest, message);
+      case 'abort': return this.abort(guest.calls.get(message.id) ?? 0);
+      case 'bye': return this.#remove(guest);
     }
   }
 
-  #recycle(): void {
-    if (!this.#detached || this.#links.size > 0 || !this.#storage) return;
+  #relay({ port, calls }: Guest, { id, call, parcel }: ToOwner & { type: 'call' }): void {
+    if (parcel) tray.put(parcel);
+    calls.set(id, 0);
+    const number = this.#direct.submit(call, (reply) => {
+      if (calls.delete(id)) post(port, { type: 'reply', id, reply, parcel: call.op === 'dequeue' && !reply ? tray.copy() : undefined });
+    });
+    if (calls.has(id)) calls.set(id, number);
+  }
+
+  #remove(guest: Guest): void {
+    // The last first, so that no call of the guest's is served with what an earlier one gives up.
+    for (const number of [...guest.calls.values()].reverse()) this.abort(number);
+    guest.calls.clear();
+    guest.watch.abort();
+    guest.port.close();
+    this.#guests.delete(guest);
+    clearTimeout(this.#graceTimer);
+    if (this.#deadRoles && this.#state !== 'detached') this.#graceTimer = setTimeout(() => this.#reportLoss(), GRACE_MS);
+    this.#tidy();
+  }
+
+  /** Tells the queue if deaths have left one side of it with no thread. */
+  #reportLoss(): void {
+    const living = [...this.#guests].reduce((roles, guest) => roles | (guest.roles || PRODUCER | CONSUMER), this.#roles);
+    const lost = this.#deadRoles & ~living;
+    if (lost) this.#direct.lose(lost & PRODUCER || CONSUMER);
+  }
+
+  #tidy(): void {
+    if (this.#guests.size > 0) return;
+    if (this.#state === 'unused') return this.detach();
+    if (this.#state !== 'detached' || !this.#storage) return;
     giveBack(this.#storage);
     this.#storage = undefined;
   }

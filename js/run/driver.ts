@@ -9,7 +9,8 @@ import { isPauseDue, pause } from '../pause.js';
 
 /** The core calls these during a pull. They must not call back into it. */
 export interface Requests {
-  read(stream: number, input: number): void;
+  /** Any argument is on the tray. */
+  read(stream: number, input: number, hasArgument: boolean): void;
   close(stream: number): void;
   /** A task for a helper is on the tray. */
   task(): void;
@@ -18,7 +19,7 @@ export interface Requests {
 
 export interface Surroundings {
   inputs: readonly InputName[];
-  open(input: number): BlockSource;
+  open(input: number, hasArgument: boolean): BlockSource;
   handOver?(): void;
 }
 
@@ -26,8 +27,8 @@ export class Driver implements Requests {
   readonly #lead: Lead;
   readonly #around: Surroundings;
   readonly #streams = new Map<number, BlockSource>();
-  /** What each failed input threw. It surfaces only when the rows before it are through. */
-  readonly #failures = new Map<number, unknown>();
+  /** What each failed stream threw, by the core's detail for it. It surfaces only when the rows before it are through. */
+  readonly #failures = new Map<string, unknown>();
   #news = false;
   #resume: (() => void) | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -53,8 +54,8 @@ export class Driver implements Requests {
       if (this.#failure) throw this.#failure.thrown;
     } catch (thrown) {
       if (!isReport(thrown)) throw thrown;
-      const input = thrown.input ?? -1;
-      throw thrown.detail === '' && this.#failures.has(input) ? this.#failures.get(input) : fromReport(thrown, this.#around.inputs);
+      const error = fromReport(thrown, this.#around.inputs), original = this.#failures.get(thrown.detail) ?? error;
+      throw original instanceof MillraceError ? placed(original, error) : original;
     } finally {
       this.stop();
       // After a trap the object is still borrowed, and freeing it would hide the trap.
@@ -79,22 +80,20 @@ export class Driver implements Requests {
     this.#notify();
   }
 
-  read(stream: number, input: number): void {
-    this.#answer(stream, input).then(this.#notify, (thrown: unknown) => this.stop({ thrown }));
+  read(stream: number, input: number, hasArgument: boolean): void {
+    this.#answer(stream, input, hasArgument).then(this.#notify, (thrown: unknown) => this.stop({ thrown }));
   }
 
-  async #answer(stream: number, input: number): Promise<void> {
+  async #answer(stream: number, input: number, hasArgument: boolean): Promise<void> {
     let block, failed = false;
     // A stream is registered before anything can throw, so that its failure is delivered.
-    const source = this.#streams.get(stream) ?? lazily(() => this.#around.open(input));
+    const source = this.#streams.get(stream) ?? lazily(() => this.#around.open(input, hasArgument));
     this.#streams.set(stream, source);
     try {
       block = await source.read();
     } catch (thrown) {
       failed = true;
-      if (this.#streams.has(stream)) {
-        this.#failures.set(input, thrown instanceof MillraceError ? placed(thrown, { source: this.#around.inputs[input]?.name }) : thrown);
-      }
+      if (this.#streams.has(stream)) this.#failures.set(`#${stream}`, thrown);
     }
     if (!this.#streams.has(stream)) return;
     if (block) {

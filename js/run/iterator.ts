@@ -5,11 +5,10 @@ import { explain } from '../core/instance.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { cancelled } from '../errors.js';
 import { isPauseDue, pause } from '../pause.js';
-import { dequeueRun } from '../queue/end.js';
+import { dequeueInto, NEXT_RUN } from '../queue/end.js';
 import { OwnerEnd } from '../queue/owner.js';
 import { ElementReader } from '../tensor/read.js';
 import type { Element, Fields } from '../tensor/types.js';
-import { workerCount } from './pool.js';
 import { Session } from './session.js';
 
 export interface IterateOptions {
@@ -60,7 +59,7 @@ class Pass {
   #take(): Element | undefined {
     const running = this.#running;
     try {
-      return running?.outlet.next() ? running.reader.read() : undefined;
+      return running?.outlet.next() ? running.reader.readTray() : undefined;
     } catch (thrown) {
       return void this.end(true, explain(thrown, running?.blueprint.inputs));
     }
@@ -74,10 +73,10 @@ class Pass {
         if (isPauseDue()) await pause();
         const value = this.#take();
         if (value) return { done: false, value };
-        if (this.#running && !await dequeueRun(queue, () => outlet.load())) this.end(false);
+        if (this.#running && !await dequeueInto(queue, NEXT_RUN, () => outlet.load())) this.end(false);
       }
     } catch (thrown) {
-      this.end(true, this.#running ? this.#running.session.restore(explain(thrown)) : explain(thrown));
+      this.end(true, this.#running ? this.#running.session.originals.restore(explain(thrown)) : explain(thrown));
     }
     if (this.#ended?.failed) throw this.#ended.error;
     return { done: true, value: undefined };
@@ -94,10 +93,10 @@ class Pass {
     if (!blueprint || this.#ended) return;
 
     const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_ELEMENTS);
-    const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes: READ_AHEAD_BYTES }, fields: [] });
+    const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes: READ_AHEAD_BYTES }, fields: [], pads: false });
     const session = new Session(blueprint, (error) => this.end(true, error));
     this.#running = { blueprint, session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
-    session.start({ seed, epoch, helpers: workerCount(workers) - 1, alwaysShare: workers !== undefined }, queue.share());
+    session.start({ seed, epoch }, workers, () => queue.share(false));
   }
 
   readonly #abort = (): void => {

@@ -15,6 +15,8 @@ export interface LeadOrder {
   options: RunOptions;
   inputs: RemoteInput[];
   output: QueueLink;
+  /** The queue is this run's alone, and carries its end or error. Otherwise a `finished` message does. */
+  closesOutput: boolean;
 }
 
 export interface HelperLinks {
@@ -35,7 +37,8 @@ export type ToWorker =
   | (ToRun & { run: number });
 
 export type FromRun =
-  | { type: 'read'; stream: number; input: number }
+  | { type: 'read'; stream: number; input: number; argument: Uint8Array | undefined }
+  | { type: 'finished'; error: ErrorData | undefined }
   | { type: 'close'; stream: number }
   | { type: 'recruit'; helpers: HelperLinks[] };
 

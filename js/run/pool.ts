@@ -7,6 +7,7 @@ import { loadCore } from '../core/module.js';
 import { fromData, messageOf, MillraceError } from '../errors.js';
 import { watchLife } from '../liveness.js';
 import { checkOptions, integer } from '../options.js';
+import { patiently } from '../pause.js';
 import type { FromRun, FromWorker, ToWorker } from './messages.js';
 
 export interface Configuration {
@@ -18,8 +19,6 @@ export interface Configuration {
 
 export const MAX_WORKERS = 32;
 const IDLE_MS = 10_000;
-/** Counted in timer ticks of a second, because a page that is busy also keeps its workers from starting. */
-const START_SECONDS = 30;
 
 const configuration: Configuration = {};
 const workers = new Set<PoolWorker>();
@@ -52,7 +51,7 @@ export class PoolWorker {
   readonly #tables = new Set<number>();
   readonly #ended = new AbortController();
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
-  readonly #startTimer: ReturnType<typeof setInterval>;
+  readonly #stopWaiting: () => void;
 
   constructor() {
     try {
@@ -60,8 +59,7 @@ export class PoolWorker {
     } catch (cause) {
       throw startFailure(messageOf(cause));
     }
-    let seconds = 0;
-    this.#startTimer = setInterval(() => ++seconds > START_SECONDS && this.#end(startFailure('it did not answer')), 1000);
+    this.#stopWaiting = patiently(() => this.#end(startFailure('it did not answer')));
     this.#worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.#receive(data);
     this.#worker.onerror = (event) => this.#end(startFailure(event.message || 'its script did not load'));
     this.#worker.onmessageerror = () => this.#end(new MillraceError('INTERNAL', 'a message from a worker could not be read'));
@@ -108,7 +106,7 @@ export class PoolWorker {
 
   #receive(message: FromWorker): void {
     if (message.type === 'alive') {
-      clearInterval(this.#startTimer);
+      this.#stopWaiting();
       watchLife(message.lock, this.#ended.signal, () => this.#end(new MillraceError('UNAVAILABLE', 'a worker died while it ran this pipeline')));
     } else if (message.type === 'crashed') {
       this.#end(fromData({ ...message.error, detail: `in a worker, ${message.error.detail}` }));
@@ -119,7 +117,7 @@ export class PoolWorker {
 
   #end(error?: MillraceError): void {
     workers.delete(this);
-    clearInterval(this.#startTimer);
+    this.#stopWaiting();
     clearTimeout(this.#idleTimer);
     this.#ended.abort();
     this.#worker.terminate();

@@ -1,13 +1,12 @@
 /** The user's side of one run: starts its workers, serves the inputs that live here, and ends it all. */
 
-import type { RunOptions } from '../core/plan.js';
 import type { Blueprint } from '../dataset/blueprint.js';
-import { MillraceError, toData } from '../errors.js';
+import { fromData, Originals } from '../errors.js';
 import type { BlockSource } from '../io/blocks.js';
 import type { QueueLink } from '../queue/end.js';
 import { lazily } from './driver.js';
 import { type FromRun, type HelperLinks, portsOf } from './messages.js';
-import { type Client, pickWorker, type PoolWorker } from './pool.js';
+import { type Client, pickWorker, type PoolWorker, workerCount } from './pool.js';
 
 let runs = 0;
 
@@ -18,35 +17,35 @@ export class Session implements Client {
   /** The lead first. */
   readonly #workers: PoolWorker[] = [];
   readonly #streams = new Map<number, BlockSource>();
-  /** What the user's own code threw, by the message that stands for it on other threads. */
-  readonly #thrown = new Map<string, unknown>();
+  readonly #ended = new AbortController();
+  readonly originals = new Originals();
   readonly fail: (error: unknown) => void;
+  readonly #finish: (() => void) | undefined;
 
-  /** `fail` hears of what the output queue cannot carry: the loss of a worker. */
-  constructor(blueprint: Blueprint, fail: (error: unknown) => void) {
+  /** Without `finish`, the output queue carries the end and any error, and `fail` hears only of a lost worker. */
+  constructor(blueprint: Blueprint, fail: (error: unknown) => void, finish?: () => void) {
     this.#blueprint = blueprint;
     this.fail = fail;
+    this.#finish = finish;
   }
 
-  start(options: RunOptions, output: QueueLink): void {
-    const { plan } = this.#blueprint;
+  start(pass: { seed: number; epoch: number }, workers: number | undefined, share: () => QueueLink): void {
+    const { plan } = this.#blueprint, options = { ...pass, helpers: workerCount(workers) - 1, alwaysShare: workers !== undefined };
     const inputs = this.#blueprint.inputs.map((input) => ('location' in input ? input : { name: input.name, unit: input.unit }));
-    this.#hire().post({ type: 'lead', run: this.#id, plan, options, inputs, output }, [output.port]);
+    const lead = this.#hire(), output = share();
+    lead.post({ type: 'lead', run: this.#id, plan, options, inputs, output, closesOutput: !this.#finish }, [output.port]);
   }
 
   stop(): void {
+    this.#ended.abort();
     for (const worker of this.#workers.splice(0)) worker.leave(this.#id);
     for (const stream of this.#streams.values()) stream.close();
     this.#streams.clear();
   }
 
-  /** Gives back the user's own error for the one that came through the queue in its place. */
-  restore(error: unknown): unknown {
-    return error instanceof MillraceError && error.code === 'UNKNOWN' && this.#thrown.has(error.detail) ? this.#thrown.get(error.detail) : error;
-  }
-
   receive(message: FromRun): void {
-    if (message.type === 'read') return void this.#read(message.stream, message.input);
+    if (message.type === 'read') return void this.#read(message);
+    if (message.type === 'finished') return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
     if (message.type === 'recruit') return this.#recruit(message.helpers);
     this.#streams.get(message.stream)?.close();
     this.#streams.delete(message.stream);
@@ -67,18 +66,16 @@ export class Session implements Client {
     }
   }
 
-  async #read(stream: number, index: number): Promise<void> {
+  async #read({ stream, input: index, argument }: FromRun & { type: 'read' }): Promise<void> {
     const input = this.#blueprint.inputs[index], answer = { type: 'block', run: this.#id, stream } as const;
     if (!input || !('open' in input)) return;
-    const source = this.#streams.get(stream) ?? lazily(input.open);
+    const source = this.#streams.get(stream) ?? lazily(() => input.open({ run: this.#ended.signal, argument }));
     this.#streams.set(stream, source);
     try {
       const read = await source.read(), block = read && new Uint8Array(read);
       this.#workers[0]?.post(block ? { ...answer, block } : answer, block ? [block.buffer] : []);
     } catch (thrown) {
-      const error = toData(thrown);
-      if (error.code === 'UNKNOWN') this.#thrown.set(error.detail, thrown);
-      this.#workers[0]?.post({ ...answer, error });
+      this.#workers[0]?.post({ ...answer, error: this.originals.keep(thrown) });
     }
   }
 }

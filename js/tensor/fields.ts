@@ -1,15 +1,16 @@
 /** The types of fields, from a declaration or from a first value. */
 
-import type { Field, Type } from '../core/plan.js';
-import { invalid } from '../errors.js';
+import type { AxisLabel, Field, Type } from '../core/plan.js';
+import { invalid, MillraceError, placed } from '../errors.js';
 import { checkOptions, describe, integer, isRecord, oneOf } from '../options.js';
+import { toLabels } from './axes.js';
 import { DTYPES, dtypeOfArray, isTypedArray, KINDS } from './dtype.js';
 import { kindOf } from './flatten.js';
-import type { DType, FieldSpec, TensorInput } from './types.js';
+import type { DenseTensor, DType, FieldSpec, TensorInput } from './types.js';
 
 function declaredType(name: string, spec: FieldSpec): Type {
   const full = typeof spec === 'string' ? { dtype: spec } : spec;
-  checkOptions(`field "${name}"`, full, ['dtype', 'shape', 'kind']);
+  checkOptions(`field "${name}"`, full, ['dtype', 'shape', 'kind', 'axes']);
   const { dtype, kind = 'dense', shape = kind === 'dense' ? [] : kind === 'ragged' ? [null, null] : [null] } = full;
   if (shape !== null && !Array.isArray(shape)) throw invalid(`shape must be an array, found ${describe(shape)}`, { field: name });
   return {
@@ -21,7 +22,24 @@ function declaredType(name: string, spec: FieldSpec): Type {
 
 export function declaredFields(specs: Record<string, FieldSpec>): Field[] {
   if (!isRecord(specs)) throw invalid(`fields must be an object, found ${describe(specs)}`);
-  return Object.entries(specs).map(([name, spec]) => ({ name, type: declaredType(name, spec) }));
+  return Object.entries(specs).map(([name, spec]) => {
+    const type = declaredType(name, spec);
+    return { name, type, axes: typeof spec !== 'string' && spec.axes ? inField(name, () => toLabels(spec.axes ?? [], type.shape)) : null };
+  });
+}
+
+export function inField<T>(field: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof MillraceError ? placed(error, { field }) : error;
+  }
+}
+
+/** The labels that a value carries, if it is a tensor with any. */
+export function labelsOf(field: string, value: unknown): AxisLabel[] | null {
+  const { axes, shape } = (isRecord(value) ? value : {}) as Partial<DenseTensor>;
+  return axes ? inField(field, () => toLabels(axes, shape ?? axes.map(() => null))) : null;
 }
 
 const PLAIN: Record<string, DType | undefined> = { number: 'float32', bigint: 'int64', boolean: 'bool', string: 'string' };

@@ -1,8 +1,9 @@
 /** Brings whatever a user gives for a field to flat values and a shape. Rust then checks that against the field. */
 
-import type { Kind, Type } from '../core/plan.js';
+import type { AxisLabel, Kind, Type } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { describe, integer, isRecord, oneOf } from '../options.js';
+import { checkLabels, toLabels } from './axes.js';
 import { ARRAYS, DTYPES, dtypeOfArray, isTypedArray } from './dtype.js';
 import type { DType, TensorInput, TypedArray } from './types.js';
 
@@ -17,6 +18,7 @@ export interface Flat {
 
 export interface Target {
   type: Type;
+  axes?: AxisLabel[] | null;
   /** Nobody chose the dtype, so a plain integer must not be rounded to fit it. */
   inferred?: boolean;
 }
@@ -118,6 +120,8 @@ export function flatten(value: unknown, target: Target, stacked: boolean): Flat 
     flat = flattenArrays(value, target, shape ? shape.length + Number(stacked) : undefined);
   } else if (isRecord(value) && 'dtype' in value) {
     flat = flattenTensor(value as TensorInput);
+    const { axes } = value as TensorInput;
+    if (axes) checkLabels(toLabels(axes, flat.kind === 'ragged' ? axes.map(() => null) : flat.dims), target.axes, stacked);
   } else {
     flat = { kind: 'dense', dtype, dims: [], index: NO_INDEX, values: convert([value], dtype, target.inferred) };
   }

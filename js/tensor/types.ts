@@ -25,7 +25,21 @@ export interface DataOf {
 export type ScalarOf<D extends DType> =
   D extends 'string' ? string : D extends 'bytes' ? Uint8Array | string : D extends 'bool' ? boolean : D extends 'int64' ? bigint | number : number;
 
-export interface DenseTensor<D extends DType = DType> {
+/** The size of an axis, or `null` where it varies. */
+export type Dim = number | null;
+
+/** Names an axis, and perhaps each index along it. */
+export interface AxisLabel {
+  readonly name: string;
+  readonly ticks?: readonly (string | number)[];
+}
+
+interface Labelled {
+  /** A label for each axis, if the field has them. */
+  axes?: readonly AxisLabel[];
+}
+
+export interface DenseTensor<D extends DType = DType> extends Labelled {
   kind: 'dense';
   dtype: D;
   /** `[]` for a scalar. */
@@ -34,7 +48,7 @@ export interface DenseTensor<D extends DType = DType> {
   data: DataOf[D];
 }
 
-export interface RaggedTensor<D extends DType = DType> {
+export interface RaggedTensor<D extends DType = DType> extends Labelled {
   kind: 'ragged';
   dtype: D;
   data: DataOf[D];
@@ -42,7 +56,7 @@ export interface RaggedTensor<D extends DType = DType> {
   rowSplits: Int32Array<ArrayBuffer>[];
 }
 
-export interface SparseTensor<D extends DType = DType> {
+export interface SparseTensor<D extends DType = DType> extends Labelled {
   kind: 'sparse';
   dtype: D;
   /** `shape.length` numbers for each value, flat. */
@@ -82,16 +96,16 @@ type Plain = number | bigint | boolean | string;
 type Values = TypedArray | readonly (Plain | Uint8Array)[];
 
 /** A tensor on the way in, where `kind` may be left out. */
-export type TensorInput =
+export type TensorInput = { axes?: readonly (string | AxisLabel)[] } & (
   | { kind?: 'dense'; dtype: DType; shape: readonly number[]; data: Values }
   | { kind?: 'ragged'; dtype: DType; data: Values; rowSplits: readonly ArrayLike<number>[] }
-  | { kind?: 'sparse'; dtype: DType; indices: ArrayLike<number>; values: Values; shape: readonly number[] };
+  | { kind?: 'sparse'; dtype: DType; indices: ArrayLike<number>; values: Values; shape: readonly number[] });
 
 /** What may be given for a field: a tensor, a typed array, a scalar, or nested arrays of those. */
 export type ValueInput = Plain | TypedArray | TensorInput | readonly ValueInput[];
 
 /** Declares a field. A bare dtype is a scalar; `null` in a shape is a size that varies. */
-export type FieldSpec = DType | { dtype: DType; shape?: readonly (number | null)[] | null; kind?: 'dense' | 'ragged' | 'sparse' };
+export type FieldSpec = DType | { dtype: DType; shape?: readonly Dim[] | null; kind?: 'dense' | 'ragged' | 'sparse'; axes?: readonly (string | AxisLabel)[] };
 
 type FormOfSpec<T> =
   T extends { kind: infer K extends 'ragged' | 'sparse' } ? K

@@ -5,8 +5,8 @@ import type { Plan } from '../core/plan.js';
 import { MillraceError, toData } from '../errors.js';
 import { ignore } from '../io/blocks.js';
 import { isPauseDue, pause } from '../pause.js';
-import { attach } from '../queue/attach.js';
-import { dequeueRun, ENQUEUE, failWith, send } from '../queue/end.js';
+import { GuestEnd } from '../queue/attach.js';
+import { dequeueInto, ENQUEUE, failWith, NEXT_RUN, send } from '../queue/end.js';
 import type { HelperLinks } from '../run/messages.js';
 import type { Job } from './main.js';
 
@@ -14,7 +14,7 @@ import type { Job } from './main.js';
 const PORT_CREDITS = 3;
 
 export function help(plan: Plan, links: HelperLinks): Job {
-  const tasks = attach(links.tasks), replies = attach(links.replies), checked = new CheckedPlan(plan);
+  const tasks = new GuestEnd(links.tasks), replies = new GuestEnd(links.replies), checked = new CheckedPlan(plan);
 
   function stop(): void {
     tasks.detach();
@@ -33,7 +33,7 @@ export function help(plan: Plan, links: HelperLinks): Job {
   }
 
   async function serve(): Promise<void> {
-    while (await dequeueRun(tasks, perform)) {
+    while (await dequeueInto(tasks, NEXT_RUN, perform)) {
       if (isPauseDue()) await pause();
     }
   }

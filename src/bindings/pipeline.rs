@@ -19,8 +19,9 @@ extern "C" {
     /// What the lead asks of JavaScript. See [`Request`].
     #[wasm_bindgen(typescript_type = "import('../../run/driver.js').Requests")]
     pub type Requests;
+    /// Any argument is on the tray.
     #[wasm_bindgen(method)]
-    fn read(this: &Requests, stream: u32, input: u32);
+    fn read(this: &Requests, stream: u32, input: u32, has_argument: bool);
     #[wasm_bindgen(method)]
     fn close(this: &Requests, stream: u32);
     /// The task is on the tray.
@@ -108,11 +109,13 @@ impl Lead {
         let pulled = self.0.pull()?;
         while let Some(request) = self.0.host.next_request() {
             match request {
-                Request::Read { stream, input } => requests.read(stream, input),
+                Request::Read { stream, input, argument } => {
+                    requests.read(stream, input, argument.map(tray::put).is_some())
+                }
                 Request::Close { stream } => requests.close(stream),
                 Request::Wake { after_ms } => requests.wake(after_ms),
-                Request::Task { id, segment, chunk } => {
-                    tray::with(|out| task::assign(id, segment, &chunk, out));
+                Request::Task(assignment, chunk) => {
+                    tray::with(|out| task::assign(assignment, &chunk, out));
                     requests.task();
                 }
             }
@@ -136,9 +139,9 @@ impl Lead {
         self.0.host.deliver(stream, Ok(None));
     }
 
-    /// The error that results has the stream's input and no detail. JavaScript keeps the real one until then.
+    /// The error that results has the detail `#stream`. JavaScript keeps the real one until then.
     pub fn fail(&self, stream: u32) {
-        self.0.host.deliver(stream, Err(Error::new(Code::Unknown, String::new())));
+        self.0.host.deliver(stream, Err(Error::new(Code::Unknown, format!("#{stream}"))));
     }
 
     /// Takes the helper's reply that is on the tray.

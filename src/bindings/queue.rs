@@ -4,9 +4,59 @@ use js_sys::Int32Array;
 use wasm_bindgen::prelude::*;
 
 use super::region::{Region, Storage};
-use super::{from_js, tray};
+use super::{from_js, to_js, tray};
 use crate::error::Result;
-use crate::queue::{Call, Handle, Reply, Shaper, Want};
+use crate::queue::{Call, Handle, Reply, Shaper, Side, Spec, Want};
+
+/// A queue's description, and what follows from it alone. Each thread has one, whichever carrier it uses.
+#[wasm_bindgen]
+pub struct QueueShape {
+    spec: Spec,
+    shaper: Shaper,
+}
+
+#[wasm_bindgen]
+impl QueueShape {
+    #[wasm_bindgen(constructor)]
+    pub fn new(#[wasm_bindgen(unchecked_param_type = "import('../plan.js').Spec")] spec: JsValue) -> Result<Self> {
+        let spec: Spec = from_js(spec)?;
+        spec.check()?;
+        Ok(Self { shaper: Shaper::new(&spec)?, spec })
+    }
+
+    #[wasm_bindgen(js_name = checkDeclared)]
+    pub fn check_declared(&self) -> Result<()> {
+        self.spec.check_fields()
+    }
+
+    #[wasm_bindgen(js_name = checkSame)]
+    pub fn check_same(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Spec")] asked: JsValue,
+    ) -> Result<()> {
+        self.spec.check_same(&from_js(asked)?)
+    }
+
+    #[wasm_bindgen(js_name = checkBatching)]
+    pub fn check_batching(&self) -> Result<()> {
+        self.shaper.check_batching()
+    }
+
+    #[wasm_bindgen(js_name = batchFields, unchecked_return_type = "import('../plan.js').Field[]")]
+    pub fn batch_fields(&self) -> JsValue {
+        to_js(&self.shaper.batch_fields())
+    }
+
+    /// Makes one element of the dequeued rows on the tray.
+    pub fn present(&self, as_batch: bool) -> Result<()> {
+        tray::with(|parcel| self.shaper.present(parcel, as_batch))
+    }
+
+    /// Replaces the rows on the tray with `count` batches of them.
+    pub fn partition(&self, count: usize) -> Result<()> {
+        tray::with(|parcel| self.shaper.partition(parcel, count))
+    }
+}
 
 #[wasm_bindgen]
 pub struct QueueCore {
@@ -20,11 +70,10 @@ impl QueueCore {
     #[wasm_bindgen(constructor)]
     pub fn new(
         #[wasm_bindgen(unchecked_param_type = "ArrayBufferLike")] storage: Storage,
-        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Policy")] policy: JsValue,
-        #[wasm_bindgen(unchecked_param_type = "readonly import('../plan.js').Field[]")] fields: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Spec")] spec: JsValue,
     ) -> Result<Self> {
-        let shaper = Shaper::new(from_js(fields)?);
-        Ok(Self { handle: Handle::join(Region::new(storage), from_js(policy)?), shaper, reply: Reply::Done })
+        let QueueShape { spec, shaper } = QueueShape::new(spec)?;
+        Ok(Self { handle: Handle::join(Region::new(storage), spec.policy), shaper, reply: Reply::Done })
     }
 
     pub fn party(&self) -> u32 {
@@ -48,13 +97,13 @@ impl QueueCore {
 
     /// Enqueues the parcel on the tray.
     pub fn enqueue(&mut self) -> Result<u32> {
-        let payload = tray::take();
-        Ok(self.handle.submit(Call::Enqueue { parts: self.shaper.admit(&payload)?, payload }))
+        let mut payload = tray::take();
+        Ok(self.handle.submit(Call::Enqueue { parts: self.shaper.admit(&mut payload)?, payload }))
     }
 
-    /// `how` is 0 for exactly `rows`, 1 for up to that many, and 2 for whatever is there of the next run.
+    /// `how` is 0 for exactly `rows`, 1 for up to that many, 2 for the next run, and 3 for whatever is there.
     pub fn dequeue(&mut self, how: u32, rows: u32) -> u32 {
-        self.handle.submit(Call::Dequeue([Want::Exactly(rows), Want::UpTo(rows), Want::Run][how as usize]))
+        self.handle.submit(Call::Dequeue([Want::Exactly(rows), Want::UpTo(rows), Want::Run, Want::Some][how as usize]))
     }
 
     pub fn close(&mut self) -> u32 {
@@ -71,6 +120,11 @@ impl QueueCore {
 
     pub fn status(&mut self) -> u32 {
         self.handle.submit(Call::Status)
+    }
+
+    /// `side` is 0 for neither, 1 for the producers and 2 for the consumers.
+    pub fn lose(&mut self, side: usize) -> u32 {
+        self.handle.submit(Call::Lose([None, Some(Side::Producers), Some(Side::Consumers)][side]))
     }
 
     pub fn evict(&mut self, party: u32) -> u32 {

@@ -27,7 +27,7 @@ fn register(id: u32, table: Table) {
 /// The parcel on the tray, whose one field holds words.
 fn take_words(is_bytes: bool) -> Result<Chunk> {
     let ty = Type::scalar(if is_bytes { DType::Bytes } else { DType::String });
-    wire::open_whole(&[Field { name: "words".into(), ty }], tray::take().into())
+    wire::open_whole(&[Field::new("words", ty)], tray::take().into())
 }
 
 #[wasm_bindgen]

@@ -13,6 +13,15 @@ impl Column {
         Self::list(offsets_of(std::iter::repeat_n(rank, rows)), Self::numbers(DType::Int32, sizes))
     }
 
+    /// Sparse tensors of one rank, from the count of each one's values and their flat parts.
+    pub fn sparse(values: Column, counts: &[usize], shapes: Vec<u32>, indices: Vec<u32>, rank: usize) -> Self {
+        Self::Tuple(vec![
+            Self::list(offsets_of(counts.iter().copied()), values),
+            Self::shapes(counts.len(), rank, shapes),
+            Self::list(offsets_of(counts.iter().map(|count| count * rank)), Self::numbers(DType::Int32, indices)),
+        ])
+    }
+
     pub fn parts(&self) -> &[Column] {
         match self {
             Self::Tuple(parts) => parts,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::append::{Appender, Cells};
 use super::boxed::nest;
-use super::{Column, DType, Dim, Kind, MAX_TENSOR_BYTES, Scalar, Type, offsets_of, show_dims};
+use super::{Column, Dim, Kind, MAX_TENSOR_BYTES, Scalar, Type, offsets_of, show_dims};
 use crate::error::{Fault, Result};
 use crate::{ensure, error};
 
@@ -151,14 +151,7 @@ impl Collation {
             shapes.extend(longest);
             counts.push(rows.leaf_range(group).len());
         }
-        Column::Tuple(vec![
-            Column::list(offsets_of(counts.iter().copied()), rows.leaf().clone()),
-            Column::shapes(groups.len(), rank + 1, shapes),
-            Column::list(
-                offsets_of(counts.iter().map(|count| count * (rank + 1))),
-                Column::numbers(DType::Int32, indices),
-            ),
-        ])
+        Column::sparse(rows.leaf().clone(), &counts, shapes, indices, rank + 1)
     }
 }
 

@@ -21,7 +21,7 @@ pub use chunk::{Chunk, Origin};
 pub use gather::{Picks, gather, runs_where};
 pub use scalar::Scalar;
 pub use strings::{Span, Strings, StringsBuilder};
-pub use types::{DType, Dim, Field, Kind, MAX_RANK, Type, find_field, show_dims};
+pub use types::{AxisLabel, DType, Dim, Field, Kind, MAX_RANK, Type, find_field, show_dims};
 
 /// The largest tensor that an operation may produce.
 pub const MAX_TENSOR_BYTES: u64 = 1 << 30;
@@ -68,6 +68,14 @@ impl Column {
 
     pub fn fixed(len: usize, size: usize, items: Column) -> Self {
         Self::Fixed { len, size, items: Box::new(items) }
+    }
+
+    /// `len` rows of one shape, over their flat values.
+    pub fn dense(len: usize, shape: &[u32], values: Column) -> Self {
+        match shape {
+            [] => values,
+            [size, below @ ..] => Self::fixed(len, *size as usize, Self::dense(len * *size as usize, below, values)),
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -123,7 +123,7 @@ pub fn narrow<L: Lane>(values: Cow<[L]>, dtype: DType) -> Result<Column, Fault> 
     {
         let value =
             if L::DTYPE.is_float() { show_float(values[index].to_f64()) } else { values[index].to_i64().to_string() };
-        return Err(error!(OutOfRange, "{value} does not fit in {dtype}").at_index(index));
+        return Err(error!(InvalidArgument, "{value} does not fit in {dtype}").at_index(index));
     }
     Ok(match dtype {
         DType::Float32 => convert(&values, dtype, L::to_f32),

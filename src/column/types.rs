@@ -123,6 +123,13 @@ impl Type {
         }
     }
 
+    /// Whether some tensor has both types.
+    pub fn may_fit(&self, other: &Type) -> bool {
+        let agree = |a: &[Dim], b: &[Dim]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.or(*b) == b.or(*a));
+        let shapes = self.shape.as_ref().zip(other.shape.as_ref());
+        (self.dtype, self.kind) == (other.dtype, other.kind) && shapes.is_none_or(|(a, b)| agree(a, b))
+    }
+
     pub fn dims(&self) -> Result<&[Dim]> {
         self.shape.as_deref().ok_or_else(|| error!(InvalidArgument, "the field needs a declared shape"))
     }
@@ -160,6 +167,34 @@ pub struct Field {
     pub name: String,
     #[serde(rename = "type")]
     pub ty: Type,
+    /// A label for each axis, if the user gave them.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub axes: Option<Vec<AxisLabel>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct AxisLabel {
+    pub name: String,
+    /// As JSON. Only TypeScript reads them.
+    pub ticks: Option<String>,
+}
+
+impl Field {
+    pub fn new(name: &str, ty: Type) -> Self {
+        Self { name: name.to_owned(), ty, axes: None }
+    }
+
+    /// This field as a batch of type `ty`. Labelled axes gain `batch` in front.
+    pub fn batched(&self, ty: Type) -> Result<Self> {
+        let mut axes = self.axes.clone();
+        if let Some(axes) = &mut axes {
+            ensure!(axes.iter().all(|axis| axis.name != "batch"), "the rows already have an axis called \"batch\"");
+            axes.insert(0, AxisLabel { name: "batch".into(), ticks: None });
+        }
+        Ok(Self { name: self.name.clone(), ty, axes })
+    }
 }
 
 /// The index of the field called `name`, or an error that lists the fields there are.

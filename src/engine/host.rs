@@ -7,9 +7,11 @@ use std::rc::Rc;
 use bytes::Bytes;
 
 use super::RunOptions;
+use super::task::Assignment;
 use crate::column::Chunk;
 use crate::error::Result;
 use crate::format::Transcoder;
+use crate::random::Luck;
 use crate::stage::{Outcome, Segment};
 
 /// The longest that one pull should keep its thread from other pipelines.
@@ -35,16 +37,14 @@ pub enum Request {
     Read {
         stream: u32,
         input: u32,
+        /// For the first read of a call to the user's function: a parcel of the rows to give it.
+        argument: Option<Vec<u8>>,
     },
     Close {
         stream: u32,
     },
     /// Have a helper run this, and answer with [`Host::complete`].
-    Task {
-        id: u32,
-        segment: u32,
-        chunk: Chunk,
-    },
+    Task(Assignment, Chunk),
     /// Pull again after this long, even if nothing is delivered.
     Wake {
         after_ms: f64,
@@ -142,10 +142,14 @@ impl Host {
     }
 
     pub fn open(&self, input: u32) -> Stream {
+        self.open_with(input, None)
+    }
+
+    pub fn open_with(&self, input: u32, argument: Option<Vec<u8>>) -> Stream {
         let mut state = self.state();
         let id = state.new_id();
         state.streams.insert(id, None);
-        state.requests.push_back(Request::Read { stream: id, input });
+        state.requests.push_back(Request::Read { stream: id, input, argument });
         Stream { host: self.clone(), id, input, ended: false }
     }
 
@@ -158,19 +162,19 @@ impl Host {
         self.task_limit() > self.state().tasks_away
     }
 
-    pub fn hand_over(&self, segment: &Segment, chunk: Chunk) -> Task {
+    pub fn hand_over(&self, segment: &Segment, chunk: Chunk, luck: Luck) -> Task {
         let mut state = self.state();
         let id = state.new_id();
         state.tasks.insert(id, None);
         state.tasks_away += 1;
-        state.requests.push_back(Request::Task { id, segment: segment.index, chunk });
+        state.requests.push_back(Request::Task(Assignment { id, segment: segment.index, luck }, chunk));
         Task { host: self.clone(), id }
     }
 
     /// Runs a segment on the lead, and learns from its cost whether helpers would pay.
-    pub fn run_here(&self, segment: &Segment, chunk: Chunk) -> Outcome {
+    pub fn run_here(&self, segment: &Segment, chunk: Chunk, luck: Luck) -> Outcome {
         let (bytes, started_ms) = (chunk.size_bytes(), self.now_ms());
-        let outcome = segment.run(chunk);
+        let outcome = segment.run(chunk, luck);
         let mut state = self.state();
         state.sample_ms += self.now_ms() - started_ms;
         state.sample_bytes += bytes as f64 + outcome.0.size_bytes() as f64;
@@ -200,7 +204,9 @@ impl Stream {
         let mut state = self.host.state();
         let delivery = state.streams.get_mut(&self.id)?.take()?;
         match delivery {
-            Ok(Some(_)) => state.requests.push_back(Request::Read { stream: self.id, input: self.input }),
+            Ok(Some(_)) => {
+                state.requests.push_back(Request::Read { stream: self.id, input: self.input, argument: None })
+            }
             _ => self.ended = true,
         }
         Some(delivery.map_err(|error| error.in_input(self.input)))

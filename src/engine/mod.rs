@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::plan::Pipeline;
-use crate::random::Key;
+use crate::random::{Key, Luck};
 use crate::stage::{Context, Pull, Stage};
 pub use host::{Host, Platform, Request, Stream, Task};
 pub use outlet::Outlet;
@@ -36,7 +36,10 @@ pub struct Run {
 impl Run {
     pub fn new(pipeline: &Pipeline, options: &RunOptions, platform: Box<dyn Platform>) -> Self {
         let host = Host::new(platform, options);
-        let context = Context { host: host.clone(), seed: options.seed, pass: Key::new(options.epoch) };
+        let context = Context {
+            host: host.clone(),
+            luck: Luck { seed: options.seed, pass: Key::new(options.epoch), first_row: 0 },
+        };
         Self { root: (pipeline.recipe)(&context), host }
     }
 

@@ -3,6 +3,7 @@
 use crate::column::{Chunk, Field};
 use crate::error::{Error, Result};
 use crate::plan::Pipeline;
+use crate::random::Luck;
 use crate::stage::Step;
 use crate::wire;
 
@@ -47,12 +48,12 @@ impl Outlet {
             self.finished = Chunk::default();
             let piece = self.received.slice(self.started..end);
             (self.finished, self.failure) = match &self.finish {
-                Some(step) => step.run(piece),
+                Some(step) => step.run(piece, Luck::default()),
                 None => (piece, None),
             };
             (self.started, self.taken) = (end, 0);
         }
-        wire::write_element(&self.fields, &self.finished, self.taken, out);
+        wire::write_elements(&self.fields, &self.finished, self.taken..self.taken + 1, out);
         self.taken += 1;
         Ok(true)
     }

@@ -28,7 +28,8 @@ pub fn elementwise(
     Ok(Value::call(ty, operands, move |columns| {
         let (structure, flat) = align(columns.to_vec())?;
         structure.map_leaf(&|_| kernel(&flat))
-    }))
+    })
+    .keeping_labels())
 }
 
 fn common_dims(a: &[Dim], b: &[Dim]) -> Result<Vec<Dim>> {

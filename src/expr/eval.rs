@@ -8,18 +8,20 @@ use super::value::{Rule, Value};
 use crate::column::boxed::{nest, unnest};
 use crate::column::{Chunk, Column, Kind, gather, runs_where};
 use crate::error::Fault;
+use crate::random::Luck;
 
 /// The rows being computed: a whole chunk, or those of it that take one branch.
 pub struct Frame<'a> {
     chunk: &'a Chunk,
+    luck: Luck,
     rows: usize,
     parent: Option<(&'a Frame<'a>, &'a [Range<usize>])>,
     known: RefCell<BTreeMap<usize, Column>>,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(chunk: &'a Chunk) -> Self {
-        Self { chunk, rows: chunk.rows, parent: None, known: RefCell::default() }
+    pub fn new(chunk: &'a Chunk, luck: Luck) -> Self {
+        Self { chunk, luck, rows: chunk.rows, parent: None, known: RefCell::default() }
     }
 
     /// The value's column in the layout that its type has outside expressions.
@@ -57,6 +59,10 @@ impl<'a> Frame<'a> {
                 let inputs = value.inputs.iter().map(|input| self.get(input)).collect::<Result<Vec<_>, _>>()?;
                 kernel(&inputs).map_err(|fault| self.explain(value, fault))?
             }
+            (None, Rule::Random(draw)) => match self.parent {
+                Some((parent, runs)) => parent.get(value)?.select(runs.iter().cloned()),
+                None => draw(self.luck, self.rows)?,
+            },
             (None, _) => self.branch(&value.inputs[0], [&value.inputs[2], &value.inputs[1]])?,
         };
         self.known.borrow_mut().insert(value.id(), column.clone());
@@ -69,7 +75,7 @@ impl<'a> Frame<'a> {
         let take = |flag: u8| {
             let runs = runs_where(self.rows, |row| flags[row] == flag);
             let rows = runs.iter().map(Range::len).sum();
-            Frame { chunk: self.chunk, rows, parent: Some((self, &runs)), known: RefCell::default() }
+            Frame { chunk: self.chunk, luck: self.luck, rows, parent: Some((self, &runs)), known: RefCell::default() }
                 .get(branches[usize::from(flag)])
         };
         let (columns, mut used) = ([take(0)?, take(1)?], [0, 0]);

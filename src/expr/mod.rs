@@ -7,6 +7,7 @@ mod eval;
 mod list;
 mod logic;
 mod numeric;
+mod random;
 mod text;
 mod value;
 
@@ -16,9 +17,11 @@ use crate::column::{DType, Field, Scalar, find_field};
 use crate::ensure;
 use crate::error::Result;
 use crate::plan::Schema;
+use crate::random::Seed;
 use crate::table::Tables;
 pub use eval::Frame;
 pub use logic::Comparison;
+pub use random::Distribution;
 pub use value::{Provenance, Value};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -39,6 +42,23 @@ pub enum Op {
     Or,
     Not,
     Where,
+    RowIndex,
+    Random {
+        distribution: Distribution,
+        shape: Vec<u32>,
+        seed: Option<u64>,
+    },
+    Chance {
+        seed: Option<u64>,
+    },
+}
+
+/// What a program is compiled against.
+pub struct Scope<'a> {
+    pub input: &'a Schema,
+    pub tables: Tables<'a>,
+    /// Names each random expression, given the user's seed for it.
+    pub seeds: &'a mut dyn FnMut(Option<u64>) -> Seed,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -60,21 +80,25 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether a result depends on its row's place in the stream.
+    pub fn is_positional(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.op, Op::Random { .. } | Op::Chance { .. } | Op::RowIndex))
+    }
+
     /// The value of each output, and the schema that they form.
-    pub fn compile(&self, input: &Schema, tables: Tables) -> Result<(Vec<Value>, Schema)> {
+    pub fn compile(&self, mut scope: Scope) -> Result<(Vec<Value>, Schema)> {
         ensure!(!self.outputs.is_empty(), "the callback returned no fields");
         let mut values: Vec<Value> = Vec::new();
-        let (mut outputs, mut schema) = (Vec::new(), Schema { readers: input.readers, ..Schema::default() });
+        let (mut outputs, mut schema) = (Vec::new(), Schema { readers: scope.input.readers, ..Schema::default() });
         for (name, last) in &self.outputs {
             for node in self.nodes.iter().take(*last as usize + 1).skip(values.len()) {
                 let args: Vec<_> = node.inputs.iter().map(|&input| values[input as usize].clone()).collect();
-                let value =
-                    node.compile(&args, input, tables).map_err(|error| error.during(&node.name).in_field(name))?;
+                let value = node.compile(&args, &mut scope).map_err(|error| error.during(&node.name).in_field(name))?;
                 values.push(value.named(&node.name));
             }
             let output = &values[*last as usize];
             output.ty.check().map_err(|error| error.in_field(name))?;
-            schema.fields.push(Field { name: name.clone(), ty: output.ty.clone() });
+            schema.fields.push(Field { name: name.clone(), ty: output.ty.clone(), axes: output.labels.clone() });
             schema.provenance.push(output.provenance.clone());
             outputs.push(output.clone());
         }
@@ -83,7 +107,7 @@ impl Program {
 }
 
 impl Node {
-    fn compile(&self, args: &[Value], input: &Schema, tables: Tables) -> Result<Value> {
+    fn compile(&self, args: &[Value], Scope { input, tables, seeds }: &mut Scope) -> Result<Value> {
         match &self.op {
             Op::Field(name) => Ok(Value::field(input, find_field(&input.fields, name)?)),
             Op::Constant(scalar, Some(dtype)) => Value::constant(scalar, *dtype),
@@ -98,6 +122,9 @@ impl Node {
             Op::And => logic::combine(&args[0], &args[1], |a, b| a & b),
             Op::Or => logic::combine(&args[0], &args[1], |a, b| a | b),
             Op::Not => logic::not(&args[0]),
+            Op::Random { distribution, shape, seed } => random::random(*distribution, shape, seeds(*seed)),
+            Op::Chance { seed } => random::chance(&args[0], seeds(*seed)),
+            Op::RowIndex => Ok(random::row_index()),
             Op::Where => logic::choose(&args[0], &args[1], &args[2]),
         }
     }

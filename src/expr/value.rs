@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use crate::column::{Column, DType, Dim, Kind, Scalar, Type};
+use crate::column::{AxisLabel, Column, DType, Dim, Kind, Scalar, Type};
 use crate::ensure;
 use crate::error::{Fault, Result};
 use crate::plan::Schema;
+use crate::random::Luck;
 
 /// What is known about a value besides its type.
 #[derive(Clone, Debug, Default)]
@@ -21,11 +22,15 @@ pub struct Provenance {
 /// Computes a column from its inputs' columns. Dense columns are all in the nested layout here.
 pub type Kernel = Box<dyn Fn(&[Column]) -> Result<Column, Fault>>;
 
+pub type Draw = dyn Fn(Luck, usize) -> Result<Column, Fault>;
+
 pub enum Rule {
     Field(usize),
     /// A column of one value, and the literal if it may still take another dtype.
     Constant(Column, Option<Scalar>),
     Kernel(Kernel),
+    /// Draws for this many rows of a whole chunk.
+    Random(Box<Draw>),
     /// The inputs are a condition and two branches, each computed only for its own rows.
     Branch,
 }
@@ -33,6 +38,7 @@ pub enum Rule {
 pub struct Definition {
     pub ty: Type,
     pub provenance: Provenance,
+    pub labels: Option<Vec<AxisLabel>>,
     pub inputs: Vec<Value>,
     pub rule: Rule,
     /// If this is its one input with constants before and after it, those constants.
@@ -56,12 +62,14 @@ impl Value {
         let provenance =
             Provenance { reader: inputs.iter().find_map(|input| input.provenance.reader), markers: Vec::new() };
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
-        Self(Rc::new(Definition { ty, provenance, inputs, rule, wrapping: None, name: OnceCell::new() }))
+        Self(Rc::new(Definition { ty, provenance, labels: None, inputs, rule, wrapping: None, name: OnceCell::new() }))
     }
 
     pub fn field(schema: &Schema, index: usize) -> Self {
         let value = Self::new(schema.fields[index].ty.clone(), &[], Rule::Field(index));
-        value.edit(|new| new.provenance = schema.provenance[index].clone())
+        value.edit(|new| {
+            (new.provenance, new.labels) = (schema.provenance[index].clone(), schema.fields[index].axes.clone())
+        })
     }
 
     pub fn constant(scalar: &Scalar, dtype: DType) -> Result<Self> {
@@ -80,7 +88,7 @@ impl Value {
 
     /// Replaces the flat values and keeps the structure. A fault from `kernel` has the index of a value.
     pub fn map_values(&self, ty: Type, kernel: impl Fn(&Column) -> Result<Column, Fault> + 'static) -> Self {
-        Self::call(ty, &[self], move |inputs| inputs[0].map_leaf(&kernel))
+        Self::call(ty, &[self], move |inputs| inputs[0].map_leaf(&kernel)).keeping_labels()
     }
 
     /// Changes a value that was just made.
@@ -93,6 +101,14 @@ impl Value {
     pub fn keeping_markers(self) -> Self {
         self.edit(|new| {
             new.provenance.markers.extend(new.inputs.iter().flat_map(|input| input.provenance.markers.iter().cloned()));
+        })
+    }
+
+    /// For an elementwise operation: it has the axis labels of an input of its shape.
+    pub fn keeping_labels(self) -> Self {
+        self.edit(|new| {
+            new.labels =
+                new.inputs.iter().filter(|input| input.ty.shape == new.ty.shape).find_map(|input| input.labels.clone())
         })
     }
 

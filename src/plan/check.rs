@@ -6,7 +6,9 @@ use super::{Format, Plan, Schema, SourcePlan, StagePlan};
 use crate::column::{DType, Field, Origin, Type};
 use crate::ensure;
 use crate::error::Result;
+use crate::expr::Scope;
 use crate::format::Lines;
+use crate::random::Seed;
 use crate::stage::{self, Recipe, Segment, Step};
 use crate::table::Tables;
 
@@ -22,7 +24,7 @@ pub struct Pipeline {
 }
 
 pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
-    let mut checker = Checker { tables, segments: Vec::new(), inputs: 0, shuffles: 0 };
+    let mut checker = Checker { tables, segments: Vec::new(), inputs: 0, draws: 0 };
     let mut chain = checker.chain(plan)?;
     let finish = chain.take_collation();
     checker.seal(&mut chain);
@@ -34,7 +36,7 @@ struct Checker<'a> {
     tables: Tables<'a>,
     segments: Vec<Segment>,
     inputs: u32,
-    shuffles: u64,
+    draws: u64,
 }
 
 /// A pipeline so far: `recipe`, followed by `steps`, gives rows of `schema`.
@@ -42,18 +44,19 @@ struct Chain {
     schema: Schema,
     recipe: Recipe,
     steps: Vec<Step>,
-    /// Shuffles on the way here. Parallel chains count alike, so that one seed shuffles them alike.
-    shuffles: u64,
+    /// Random stages and expressions on the way here. Parallel chains count alike, so one seed shuffles them alike.
+    draws: u64,
     prefetch: u32,
+    first_input: u32,
 }
 
 impl Chain {
     fn new(schema: Schema, recipe: Recipe) -> Self {
-        Self { schema, recipe, steps: Vec::new(), shuffles: 0, prefetch: 0 }
+        Self { schema, recipe, steps: Vec::new(), draws: 0, prefetch: 0, first_input: 0 }
     }
 
     fn take_collation(&mut self) -> Option<Step> {
-        self.steps.pop_if(|step| step.is_collation())
+        self.steps.pop_if(|step| step.is_collation)
     }
 
     fn push(&mut self, (step, schema): (Step, Schema)) {
@@ -62,9 +65,16 @@ impl Chain {
     }
 }
 
+/// Numbers a random stage: within its chain if it has a seed, and otherwise within the plan.
+fn next_seed(given: Option<u64>, in_chain: &mut u64, in_plan: &mut u64) -> Seed {
+    let stage = if given.is_some() { *in_chain } else { *in_plan };
+    (*in_chain, *in_plan) = (*in_chain + 1, *in_plan + 1);
+    Seed { given, stage }
+}
+
 impl Checker<'_> {
     fn chain(&mut self, plan: &Plan) -> Result<Chain> {
-        let mut chain = self.source(&plan.source)?;
+        let mut chain = Chain { first_input: self.inputs, ..self.source(&plan.source)? };
         plan.stages.iter().try_for_each(|stage| self.stage(&mut chain, stage))?;
         Ok(chain)
     }
@@ -78,40 +88,58 @@ impl Checker<'_> {
     fn source(&mut self, source: &SourcePlan) -> Result<Chain> {
         match source {
             SourcePlan::Files { count, compression, encoding, format: Format::Lines { field } } => {
-                let schema = Schema::read(vec![Field { name: field.clone(), ty: Type::scalar(DType::String) }]);
+                let schema = Schema::read(vec![Field::new(field, Type::scalar(DType::String))])?;
                 let framer = Rc::new(|input| Box::new(Lines::new(input)) as _);
                 Ok(Chain::new(schema, stage::read(self.claim_inputs(*count)?, *compression, encoding.clone(), framer)))
             }
-            SourcePlan::Parcels(fields) => {
-                ensure!(!fields.is_empty(), "an element needs at least one field");
-                fields.iter().try_for_each(|field| field.ty.check().map_err(|error| error.in_field(&field.name)))?;
-                Ok(Chain::new(
-                    Schema::read(fields.clone()),
-                    stage::parcels(self.claim_inputs(1)?.start, fields.clone()),
-                ))
-            }
+            SourcePlan::Parcels(fields) => Ok(Chain::new(
+                Schema::read(fields.clone())?,
+                stage::parcels(self.claim_inputs(1)?.start, fields.clone()),
+            )),
             SourcePlan::Zip { parts, shortest } => {
                 let mut parts = parts.iter().map(|part| self.chain(part)).collect::<Result<Vec<_>>>()?;
                 parts.iter_mut().for_each(|part| self.seal(part));
-                let shuffles = parts.iter().map(|part| part.shuffles).max().unwrap_or(0);
+                let draws = parts.iter().map(|part| part.draws).max().unwrap_or(0);
                 let prefetch = parts.iter().map(|part| part.prefetch).max().unwrap_or(0);
                 let (recipe, schema) =
                     stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
-                Ok(Chain { shuffles, prefetch, ..Chain::new(schema, recipe) })
+                Ok(Chain { draws, prefetch, ..Chain::new(schema, recipe) })
             }
         }
     }
 
     fn stage(&mut self, chain: &mut Chain, stage: &StagePlan) -> Result<()> {
         match stage {
-            StagePlan::Map(program) => chain.push(Step::map(program, &chain.schema, self.tables)?),
-            StagePlan::Filter(program) => chain.steps.push(Step::filter(program, &chain.schema, self.tables)?),
-            StagePlan::Shuffle { size, seed } => {
-                let seed = match seed {
-                    Some(seed) => stage::Seed::Given { seed: *seed, stage: chain.shuffles },
-                    None => stage::Seed::OfRun { stage: self.shuffles },
+            StagePlan::Map(program) | StagePlan::Filter(program) => {
+                if program.is_positional() {
+                    self.seal(chain);
+                }
+                let seeds = &mut |given| next_seed(given, &mut chain.draws, &mut self.draws);
+                let scope = Scope { input: &chain.schema, tables: self.tables, seeds };
+                let added = match stage {
+                    StagePlan::Map(_) => Step::map(program, scope)?,
+                    _ => (Step::filter(program, scope)?, chain.schema.clone()),
                 };
-                (chain.shuffles, self.shuffles) = (chain.shuffles + 1, self.shuffles + 1);
+                chain.push(added);
+            }
+            StagePlan::Unbatch => chain.push(Step::unbatch(&chain.schema)?),
+            StagePlan::Conform(fields) => chain.push(Step::conform(&chain.schema, fields)?),
+            StagePlan::Keys { field, inputs } => {
+                chain.push(Step::keys(&chain.schema, field, inputs, chain.first_input)?)
+            }
+            StagePlan::Balance(plan) => {
+                self.seal(chain);
+                let seed = next_seed(plan.seed, &mut chain.draws, &mut self.draws);
+                let recipe = stage::balance(chain.recipe.clone(), plan, &chain.schema, seed);
+                chain.recipe = recipe.map_err(|error| error.in_field(&plan.label))?;
+            }
+            StagePlan::Call(plan) => {
+                self.seal(chain);
+                (chain.recipe, chain.schema) =
+                    stage::call(chain.recipe.clone(), &chain.schema, plan, self.claim_inputs(1)?.start)?;
+            }
+            StagePlan::Shuffle { size, seed } => {
+                let seed = next_seed(*seed, &mut chain.draws, &mut self.draws);
                 self.rearrange(chain, |input| stage::shuffle(input, *size as usize, seed));
             }
             StagePlan::Batch { size, drop_remainder, style } => {

@@ -5,8 +5,11 @@ mod check;
 use serde::Deserialize;
 
 use crate::column::{Dim, Field, Scalar};
+use crate::ensure;
+use crate::error::Result;
 use crate::expr::{Program, Provenance};
 use crate::format::Compression;
+use crate::stage::{Balancing, Calling};
 pub use check::{Pipeline, check};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -61,6 +64,17 @@ pub enum StagePlan {
     Repeat(Option<u64>),
     Take(u64),
     Prefetch(u32),
+    Unbatch,
+    Balance(Balancing),
+    /// The user's function, which counts as an input.
+    Call(Calling),
+    /// Adds a field. For each input so far: its name, and the number of its first line or record.
+    Keys {
+        field: String,
+        inputs: Vec<(String, u32)>,
+    },
+    /// The rows go to a queue with these fields.
+    Conform(Vec<Field>),
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -84,7 +98,13 @@ pub struct Schema {
 
 impl Schema {
     /// The schema of rows that come from one reader.
-    pub fn read(fields: Vec<Field>) -> Self {
-        Self { provenance: vec![Provenance { reader: Some(0), markers: Vec::new() }; fields.len()], fields, readers: 1 }
+    pub fn read(fields: Vec<Field>) -> Result<Self> {
+        ensure!(!fields.is_empty(), "an element needs at least one field");
+        fields.iter().try_for_each(|field| field.ty.check().map_err(|error| error.in_field(&field.name)))?;
+        Ok(Self {
+            provenance: vec![Provenance { reader: Some(0), markers: Vec::new() }; fields.len()],
+            fields,
+            readers: 1,
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 
 use super::log::{Exhausted, Log, Wait};
-use super::state::{Op, Outcome, Part, Ticket, Want};
+use super::state::{Op, Outcome, Part, Side, Ticket, Want};
 use super::store::Piece;
 use super::{Memory, Policy, Portion};
 use crate::error;
@@ -29,6 +29,8 @@ pub enum Call {
     /// Ends the call with this number, unless it is already through.
     Abort(u32),
     Status,
+    /// Every thread on this side has died, or (`None`) a new thread has come.
+    Lose(Option<Side>),
     /// Ends the calls of a party that has gone, this one included.
     Evict {
         party: u32,
@@ -144,6 +146,7 @@ impl<M: Memory> Handle<M> {
                 (Op::Enqueue(ticket, parts), payload)
             }
             Call::Dequeue(want) => (Op::Dequeue(ticket, want), Vec::new()),
+            Call::Lose(side) => (Op::Lose(side), Vec::new()),
             Call::Close => (Op::Close(ticket), Vec::new()),
             Call::Abandon { failure } => (Op::Abandon { failure }, Vec::new()),
             Call::Abort(number) => (Op::Abort(Ticket { number, ..ticket }), Vec::new()),
@@ -173,6 +176,10 @@ impl<M: Memory> Handle<M> {
                 (&Outcome::Cancelled { enqueued }, _) => {
                     Reply::Refused { error: error!(Cancelled, "the queue is closed"), enqueued }
                 }
+                (&Outcome::Stranded { enqueued }, _) => Reply::Refused {
+                    error: error!(Unavailable, "every thread at the other end of the queue has died"),
+                    enqueued,
+                },
                 (Outcome::Ended { .. }, Some(failure)) => Reply::Failed(failure.clone()),
                 (Outcome::Ended { left }, None) => Reply::Refused {
                     error: error!(OutOfRange, "the queue is closed and has {left} elements left"),

@@ -33,6 +33,16 @@ pub enum Want {
     UpTo(u32),
     /// Whatever is there of the next run.
     Run,
+    /// Whatever is there, up to about a block.
+    Some,
+}
+
+const SOME_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum Side {
+    Producers,
+    Consumers,
 }
 
 #[derive(Debug, BorshSerialize, BorshDeserialize)]
@@ -46,6 +56,9 @@ pub enum Op {
     },
     /// Ends a call that is still waiting.
     Abort(Ticket),
+    /// Every thread on this side has died, or (`None`) a new thread has come. While a side is lost, a call on the
+    /// other fails if it would have to wait. A call from the lost side proves otherwise.
+    Lose(Option<Side>),
     /// The party has read its outcomes and their rows.
     Collect {
         party: u32,
@@ -65,6 +78,10 @@ pub enum Outcome {
         enqueued: u32,
     },
     Aborted {
+        enqueued: u32,
+    },
+    /// It would wait for threads that have died.
+    Stranded {
         enqueued: u32,
     },
     /// The queue is closed, with only this many rows left.
@@ -100,6 +117,7 @@ pub struct State {
     /// Runs of which only some rows have left for good, with the count of the others.
     dwindling: Vec<(u64, u32)>,
     runs: u64,
+    lost: Option<Side>,
     pub closed: bool,
     pub failure: Option<String>,
 }
@@ -116,6 +134,7 @@ impl State {
             outcomes,
             dwindling,
             runs: 0,
+            lost: None,
             closed: false,
             failure: None,
         }
@@ -129,6 +148,7 @@ impl State {
     pub fn apply(&mut self, policy: &Policy, op: &Op, mut place: impl FnMut(Block)) {
         match *op {
             Op::Enqueue(ticket, ref parts) => {
+                self.lost.take_if(|side| *side == Side::Producers);
                 let store = |&Part { len, rows, priority }| {
                     self.runs += 1;
                     let block = self.arena.allocate(len);
@@ -139,7 +159,9 @@ impl State {
                 self.producers.push_back(Producer { ticket, waiting, enqueued: 0 });
             }
             Op::Close(ticket) => self.producers.push_back(Producer { ticket, waiting: VecDeque::new(), enqueued: 0 }),
+            Op::Lose(side) => self.lost = side,
             Op::Dequeue(ticket, want) => {
+                self.lost.take_if(|side| *side == Side::Consumers);
                 self.consumers.push_back(Consumer { ticket, want, claimed: Vec::new(), rows: 0 })
             }
             Op::Abandon { ref failure } => {
@@ -156,7 +178,29 @@ impl State {
                 self.outcomes.reverse();
             }
         }
-        while self.serve_producer(policy) | self.serve_consumer(policy) {}
+        // As in TensorFlow, each side does all that it can in turn: a dequeue chooses among all the rows that fit.
+        loop {
+            while self.serve_producer(policy) {}
+            if !self.serve_consumer(policy) {
+                break;
+            }
+            while self.serve_consumer(policy) {}
+        }
+        if self.lost.is_some() {
+            self.strand(policy);
+        }
+    }
+
+    #[inline(never)]
+    fn strand(&mut self, policy: &Policy) {
+        while self.lost == Some(Side::Producers) && !self.consumers.is_empty() {
+            self.end_consumer(policy, 0, Outcome::Stranded { enqueued: 0 });
+            while self.serve_consumer(policy) {}
+        }
+        while let (Some(Side::Consumers), Some(producer)) = (self.lost, self.producers.front()) {
+            self.end_producer(0, Outcome::Stranded { enqueued: producer.enqueued });
+            while self.serve_producer(policy) {}
+        }
     }
 
     /// Makes one step of progress for the first producer, if it can.
@@ -196,17 +240,17 @@ impl State {
     /// Makes one step of progress for the first consumer, if it can.
     fn serve_consumer(&mut self, policy: &Policy) -> bool {
         let Some(consumer) = self.consumers.front_mut() else { return false };
-        let (size, left) = (self.store.rows, self.store.rows + consumer.rows);
+        let left = self.store.rows + consumer.rows;
         let (least, most) = match consumer.want {
             Want::UpTo(rows) if self.closed => (rows.min(left).max(1), rows),
             Want::Exactly(rows) | Want::UpTo(rows) => (rows, rows),
-            Want::Run => (1, u32::MAX),
+            Want::Run | Want::Some => (1, u32::MAX),
         };
         if self.closed && left < least {
             self.end_consumer(policy, 0, Outcome::Ended { left });
             return true;
         }
-        let free = match policy.order {
+        let is_free = |size: u32| match policy.order {
             Order::Random { min_after_dequeue, .. } if !self.closed => size > min_after_dequeue,
             // Claiming early would pass over a more urgent row that is yet to come.
             Order::Priority { .. } => {
@@ -214,15 +258,21 @@ impl State {
             }
             _ => size > 0,
         };
-        if consumer.rows < least {
-            if !free {
-                return false;
-            }
+        if consumer.rows < least && !is_free(self.store.rows) {
+            return false;
+        }
+        let bytes = self.store.bytes;
+        while is_free(self.store.rows) && consumer.rows < most {
             let piece = self.store.take(&policy.order, most - consumer.rows);
             consumer.rows += piece.rows;
             match consumer.claimed.last_mut() {
                 Some(last) if last.run == piece.run && last.first + last.rows == piece.first => last.rows += piece.rows,
                 _ => consumer.claimed.push(piece),
+            }
+            let wants_more =
+                consumer.rows < least || (consumer.want == Want::Some && bytes - self.store.bytes < SOME_BYTES);
+            if !wants_more {
+                break;
             }
         }
         if consumer.rows >= least {

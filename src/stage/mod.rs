@@ -4,11 +4,14 @@
 //! comes after every row that precedes it. A stage's state is its counters plus rows that it could read
 //! again, which is what lets a position stand for it.
 
+mod balance;
+mod call;
 mod group;
 mod parallel;
 mod parcels;
 mod read;
 mod repeat;
+mod reshape;
 mod shuffle;
 mod step;
 mod take;
@@ -19,7 +22,9 @@ use std::rc::Rc;
 use crate::column::Chunk;
 use crate::engine::Host;
 use crate::error::Result;
-use crate::random::Key;
+use crate::random::{Luck, Seed};
+pub use balance::{Balancing, balance};
+pub use call::{Calling, call};
 pub use group::group;
 pub use parallel::parallel;
 pub use parcels::parcels;
@@ -47,27 +52,8 @@ pub trait Stage {
 #[derive(Clone)]
 pub struct Context {
     pub host: Host,
-    /// Stands in for the seed of stages that were given none.
-    pub seed: u64,
-    /// The epoch, and the pass of each enclosing `repeat`.
-    pub pass: Key,
+    pub luck: Luck,
 }
 
 /// Starts a fresh pass over a stage. Dropping the stage closes its inputs.
 pub type Recipe = Rc<dyn Fn(&Context) -> Box<dyn Stage>>;
-
-#[derive(Clone, Copy)]
-pub enum Seed {
-    Given { seed: u64, stage: u64 },
-    OfRun { stage: u64 },
-}
-
-impl Context {
-    pub fn key(&self, seed: Seed) -> Key {
-        let (seed, stage) = match seed {
-            Seed::Given { seed, stage } => (seed, stage),
-            Seed::OfRun { stage } => (self.seed, stage),
-        };
-        Key::new(seed).join(self.pass).with(stage)
-    }
-}

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::{Outcome, Pull, Recipe, Segment, Stage};
+use super::{Luck, Outcome, Pull, Recipe, Segment, Stage};
 use crate::engine::{Host, Task};
 use crate::error::Result;
 
@@ -13,7 +13,7 @@ const AHEAD: usize = 2;
 pub fn parallel(input: Recipe, segment: Segment) -> Recipe {
     Rc::new(move |context| {
         let (input, host) = (Some(input(context)), context.host.clone());
-        Box::new(Parallel { input, segment: segment.clone(), host, slots: VecDeque::new() })
+        Box::new(Parallel { input, segment: segment.clone(), host, luck: context.luck, slots: VecDeque::new() })
     })
 }
 
@@ -27,6 +27,8 @@ struct Parallel {
     input: Option<Box<dyn Stage>>,
     segment: Segment,
     host: Host,
+    /// For the next chunk.
+    luck: Luck,
     slots: VecDeque<Slot>,
 }
 
@@ -36,10 +38,15 @@ impl Parallel {
         let Some(input) = &mut self.input else { return false };
         let slot = match input.pull() {
             Ok(Pull::Pending) => return false,
-            Ok(Pull::Rows(chunk)) if self.host.has_idle_helper() => {
-                Slot::Away(self.host.hand_over(&self.segment, chunk))
+            Ok(Pull::Rows(chunk)) => {
+                let luck = self.luck;
+                self.luck.first_row += chunk.rows as u64;
+                if self.host.has_idle_helper() {
+                    Slot::Away(self.host.hand_over(&self.segment, chunk, luck))
+                } else {
+                    Slot::Done(self.host.run_here(&self.segment, chunk, luck))
+                }
             }
-            Ok(Pull::Rows(chunk)) => Slot::Done(self.host.run_here(&self.segment, chunk)),
             ended => {
                 self.input = None;
                 Slot::Done((Default::default(), ended.err()))

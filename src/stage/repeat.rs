@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Pull, Recipe, Stage};
+use super::{Context, Luck, Pull, Recipe, Stage};
 use crate::error::Result;
 
 pub fn repeat(recipe: Recipe, count: Option<u64>) -> Recipe {
@@ -31,8 +31,12 @@ struct Repeat {
 impl Stage for Repeat {
     fn pull(&mut self) -> Result<Pull> {
         while self.count != Some(self.passes) {
-            let start =
-                || (self.recipe)(&Context { pass: self.context.pass.with(self.passes), ..self.context.clone() });
+            let start = || {
+                (self.recipe)(&Context {
+                    luck: Luck { pass: self.context.luck.pass.with(self.passes), ..self.context.luck },
+                    ..self.context.clone()
+                })
+            };
             match self.input.get_or_insert_with(start).pull()? {
                 Pull::End => (self.input, self.passes) = (None, self.passes + 1),
                 pulled => {

@@ -19,7 +19,7 @@ const SURVIVORS: usize = 4;
 
 pub fn shuffle(input: Recipe, size: usize, seed: Seed) -> Recipe {
     Rc::new(move |context| {
-        let buffer = ShuffleBuffer::new(size, context.key(seed));
+        let buffer = ShuffleBuffer::new(size, context.luck.key(seed));
         Box::new(Shuffle { input: Some(input(context)), buffer })
     })
 }

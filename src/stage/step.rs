@@ -6,35 +6,53 @@ use crate::column::collate::Collation;
 use crate::column::{Chunk, DType, Field, Type, find_field, runs_where};
 use crate::ensure;
 use crate::error::{Error, Fault, Result};
-use crate::expr::{Frame, Program, Value};
+use crate::expr::{Frame, Program, Scope};
 use crate::plan::{BatchStyle, Schema};
-use crate::table::Tables;
+use crate::random::Luck;
 
 /// Rows, and the error that follows them.
 pub type Outcome = (Chunk, Option<Error>);
 
+type Work = dyn Fn(&Chunk, Luck) -> Result<Chunk, Fault>;
+
 #[derive(Clone)]
-pub enum Step {
-    Map(Vec<(String, Value)>),
-    Filter(Value),
-    /// For each field: its name, its reader and how to collate it.
-    Collate(Vec<(String, usize, Collation)>),
+pub struct Step {
+    work: Rc<Work>,
+    /// It makes batch tensors of groups, one for one, and so may run after stages that only move rows.
+    pub is_collation: bool,
 }
 
 impl Step {
-    pub fn map(program: &Program, input: &Schema, tables: Tables) -> Result<(Self, Schema)> {
-        let (values, schema) = program.compile(input, tables)?;
-        Ok((Self::Map(schema.fields.iter().map(|field| field.name.clone()).zip(values).collect()), schema))
+    /// A fault from `work` has the index of a row of its input.
+    pub fn new(work: impl Fn(&Chunk, Luck) -> Result<Chunk, Fault> + 'static) -> Self {
+        Self { work: Rc::new(work), is_collation: false }
     }
 
-    pub fn filter(program: &Program, input: &Schema, tables: Tables) -> Result<Self> {
+    pub fn map(program: &Program, scope: Scope) -> Result<(Self, Schema)> {
+        let (values, schema) = program.compile(scope)?;
+        let outputs: Vec<_> = schema.fields.iter().map(|field| field.name.clone()).zip(values).collect();
+        let step = Self::new(move |chunk, luck| {
+            let frame = Frame::new(chunk, luck);
+            let fields = outputs.iter().map(|(name, value)| {
+                frame.output(value).map_err(|fault| fault.error.in_field(name).at_index(fault.index))
+            });
+            Ok(Chunk { rows: chunk.rows, fields: fields.collect::<Result<_, _>>()?, origins: chunk.origins.clone() })
+        });
+        Ok((step, schema))
+    }
+
+    pub fn filter(program: &Program, scope: Scope) -> Result<Self> {
         let unnamed = |mut error: Error| {
             error.0.field.take_if(|name| name.is_empty());
             error.during("filter")
         };
-        let keep = program.compile(input, tables).map_err(unnamed)?.0.remove(0);
+        let keep = program.compile(scope).map_err(unnamed)?.0.remove(0);
         ensure!(keep.ty == Type::scalar(DType::Bool), "filter: expected one bool for each row, found {}", keep.ty);
-        Ok(Self::Filter(keep))
+        Ok(Self::new(move |chunk, luck| {
+            let keep = Frame::new(chunk, luck).output(&keep)?;
+            let flags = keep.values::<u8>();
+            Ok(chunk.select(&runs_where(chunk.rows, |row| flags[row] != 0)))
+        }))
     }
 
     /// The step that follows grouping.
@@ -58,59 +76,40 @@ impl Step {
                     ("paddedBatch", Collation::pad(&field.ty, named(shapes, field).map(Vec::as_slice), value))
                 }
             };
-            let collation = collation.map_err(|error| error.during(operation).in_field(&field.name))?;
-            field.ty = collation.batch.clone();
+            let batched = collation.and_then(|collation| Ok((field.batched(collation.batch.clone())?, collation)));
+            let (batched, collation) = batched.map_err(|error| error.during(operation).in_field(&field.name))?;
             collations.push((field.name.clone(), provenance.reader.unwrap_or(0), collation));
+            *field = batched;
         }
-        Ok((Self::Collate(collations), batches))
-    }
-
-    pub fn is_collation(&self) -> bool {
-        matches!(self, Self::Collate(_))
+        let step = Self::new(move |chunk, _| {
+            let fields = collations.iter().zip(&chunk.fields).map(|((name, reader, collation), groups)| {
+                collation.apply(groups).map_err(|Fault { index, error }| {
+                    chunk.origins[*reader]
+                        .inner()
+                        .blame(index, error.in_field(name))
+                        .at_index(groups.row_of_item(index))
+                })
+            });
+            Ok(Chunk { rows: chunk.rows, fields: fields.collect::<Result<_, _>>()?, origins: chunk.origins.clone() })
+        });
+        Ok((Self { is_collation: true, ..step }, batches))
     }
 
     /// Gives the first error in row order, and the result for the rows before it.
-    pub fn run(&self, mut chunk: Chunk) -> Outcome {
+    pub fn run(&self, mut chunk: Chunk, luck: Luck) -> Outcome {
         let mut error = None;
         // Columns run one after another, so the fault found first need not be in the first bad row.
         while chunk.rows > 0 {
-            match self.try_run(&chunk) {
+            match (self.work)(&chunk, luck) {
                 Ok(result) => return (result, error),
                 Err(fault) => (chunk, error) = (chunk.slice(0..fault.index.min(chunk.rows - 1)), Some(fault.error)),
             }
         }
         (Chunk::default(), error)
     }
-
-    fn try_run(&self, chunk: &Chunk) -> Result<Chunk, Fault> {
-        let frame = Frame::new(chunk);
-        let in_field = |fault: Fault, name| fault.error.in_field(name).at_index(fault.index);
-        let fields: Result<_, _> = match self {
-            Self::Filter(keep) => {
-                let keep = frame.output(keep)?;
-                let flags = keep.values::<u8>();
-                return Ok(chunk.select(&runs_where(chunk.rows, |row| flags[row] != 0)));
-            }
-            Self::Map(outputs) => {
-                outputs.iter().map(|(name, value)| frame.output(value).map_err(|fault| in_field(fault, name))).collect()
-            }
-            Self::Collate(collations) => {
-                let fields = collations.iter().zip(&chunk.fields).map(|((name, reader, collation), groups)| {
-                    collation.apply(groups).map_err(|Fault { index, mut error }| {
-                        if let Some(origins) = chunk.origins.get(*reader) {
-                            error = origins.inner().blame(index, error);
-                        }
-                        error.in_field(name).at_index(groups.row_of_item(index))
-                    })
-                });
-                fields.collect()
-            }
-        };
-        Ok(Chunk { rows: chunk.rows, fields: fields?, origins: chunk.origins.clone() })
-    }
 }
 
-/// Steps that run back to back on one thread.
+/// Steps that run back to back on one thread. Only the first may draw random numbers, as only it knows its rows' places.
 #[derive(Clone)]
 pub struct Segment {
     pub index: u32,
@@ -122,10 +121,10 @@ impl Segment {
         Self { index, steps: steps.into() }
     }
 
-    pub fn run(&self, chunk: Chunk) -> Outcome {
+    pub fn run(&self, chunk: Chunk, luck: Luck) -> Outcome {
         // A later step sees only the rows before an earlier step's error, so its own error comes first.
         self.steps.iter().fold((chunk, None), |(chunk, earlier), step| {
-            let (chunk, error) = step.run(chunk);
+            let (chunk, error) = step.run(chunk, luck);
             (chunk, error.or(earlier))
         })
     }

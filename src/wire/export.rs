@@ -1,4 +1,4 @@
-//! Writes one row as tensors for TypeScript to read.
+//! Writes rows as tensors for TypeScript to read.
 
 use std::ops::Range;
 
@@ -6,10 +6,12 @@ use super::tensor::head;
 use super::{Form, align, put_word, put_words, start};
 use crate::column::{Chunk, Column, DType, Field, Kind, Type};
 
-/// Replaces `out` with a parcel that holds `row` of `chunk`.
-pub fn write_element(fields: &[Field], chunk: &Chunk, row: usize, out: &mut Vec<u8>) {
-    start(out, Form::Elements, 1);
-    fields.iter().zip(&chunk.fields).for_each(|(field, column)| write_tensor(&field.ty, column, row, out));
+/// Replaces `out` with a parcel that holds the given rows of `chunk`.
+pub fn write_elements(fields: &[Field], chunk: &Chunk, rows: Range<usize>, out: &mut Vec<u8>) {
+    start(out, Form::Elements, rows.len());
+    for row in rows {
+        fields.iter().zip(&chunk.fields).for_each(|(field, column)| write_tensor(&field.ty, column, row, out));
+    }
 }
 
 /// Each level of a nested column, with the lists in it that belong to `row`.

@@ -34,34 +34,21 @@ pub fn check(fields: &[Field], parcel: &[u8]) -> Result<()> {
     walk(fields, parcel, |_, _| {}).map_err(|fault| fault.error)
 }
 
+/// Whether a checked, stacked parcel already reads as one element whose tensors are batches.
+pub fn is_one_batch(fields: &[Field], parcel: &[u8]) -> bool {
+    let mut reader = Reader { bytes: parcel, at: HEADER_BYTES };
+    fields.iter().all(|field| {
+        field.ty.is_fixed() && matches!(Tensor::read(&mut reader), Tensor { stacked: true, kind: Kind::Dense, .. })
+    })
+}
+
 /// The rows of a parcel of tensors. If one is bad, those known to be good, and an error with the bad one's position.
 pub fn import(fields: &[Field], parcel: &[u8]) -> (Chunk, Option<Error>) {
-    let mut builder = RowsBuilder::new(fields);
-    let error = builder.push(parcel).err();
-    (builder.finish(), error)
-}
-
-/// Collects the rows of any number of parcels of tensors.
-pub struct RowsBuilder<'a> {
-    fields: &'a [Field],
-    columns: Vec<ColumnBuilder<'a>>,
-}
-
-impl<'a> RowsBuilder<'a> {
-    pub fn new(fields: &'a [Field]) -> Self {
-        Self { fields, columns: fields.iter().map(|field| ColumnBuilder::new(&field.ty)).collect() }
-    }
-
-    pub fn push(&mut self, parcel: &[u8]) -> Result<()> {
-        walk(self.fields, parcel, |field, tensor| self.columns[field].push(tensor))
-            .map_err(|fault| fault.error.at(fault.index as u64))
-    }
-
-    pub fn finish(self) -> Chunk {
-        let rows = self.columns.iter().map(|column| column.rows).min().unwrap_or(0);
-        let fields = self.columns.into_iter().map(|column| column.finish().slice(0..rows)).collect();
-        Chunk { rows, fields, origins: Vec::new() }
-    }
+    let mut columns: Vec<_> = fields.iter().map(|field| ColumnBuilder::new(&field.ty)).collect();
+    let fault = walk(fields, parcel, |field, tensor| columns[field].push(tensor)).err();
+    let rows = columns.iter().map(|column| column.rows).min().unwrap_or(0);
+    let fields = columns.into_iter().map(|column| column.finish().slice(0..rows)).collect();
+    (Chunk { rows, fields, origins: Vec::new() }, fault.map(|fault| fault.error.at(fault.index as u64)))
 }
 
 struct ColumnBuilder<'a> {

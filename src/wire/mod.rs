@@ -12,8 +12,8 @@ use bytes::Bytes;
 
 use crate::column::{Chunk, Field, buffer};
 use crate::error::{Error, Result};
-pub use export::write_element;
-pub use import::{RowsBuilder, check, import};
+pub use export::write_elements;
+pub use import::{check, import, is_one_batch};
 
 pub const HEADER_BYTES: usize = 8;
 
@@ -39,9 +39,13 @@ pub fn start(out: &mut Vec<u8>, form: Form, rows: usize) {
     put_words(out, &[form as u32, rows as u32]);
 }
 
+pub fn aligned(parcel: Bytes) -> Bytes {
+    buffer::aligned(parcel, 8)
+}
+
 /// The rows of a parcel in any form but `Note`. If one is bad, those before it, and its error.
 pub fn open(fields: &[Field], parcel: Bytes) -> (Chunk, Option<Error>) {
-    let parcel = buffer::aligned(parcel, 8);
+    let parcel = aligned(parcel);
     match header(&parcel).0 {
         Form::Chunk => (chunk::read(&parcel, HEADER_BYTES), None),
         _ => import(fields, &parcel),

@@ -22,13 +22,15 @@ async function outcomeOf(player, args) {
 
 const show = (value) => JSON.stringify(canonical(value));
 
-function mismatch(actual, expected, args) {
+function mismatch(actual, expected, args, { normalize = (result) => result }) {
   if (expected.error || actual.error) {
     if (actual.error !== expected.error) return `expected ${expected.error ?? 'success'}, found ${actual.error ? `${actual.error}: ${actual.message}` : show(actual.expect)}`;
     if (!expected.before_error || args.compression) return undefined;
   }
-  const [found, wanted] = [actual, expected].map((outcome) => show(outcome.error ? outcome.before_error : outcome.expect));
-  return found === wanted ? undefined : `expected ${wanted.slice(0, 600)}, found ${found.slice(0, 600)}`;
+  const [found, wanted] = [actual, expected].map((outcome) => show(outcome.error ? outcome.before_error : normalize(outcome.expect)));
+  if (found === wanted) return undefined;
+  const from = Math.max(0, [...wanted].findIndex((letter, at) => letter !== found[at]) - 200);
+  return `from character ${from}, expected ${wanted.slice(from, from + 400)}, found ${found.slice(from, from + 400)}`;
 }
 
 async function judge(player, vector) {
@@ -36,11 +38,11 @@ async function judge(player, vector) {
   const actual = await outcomeOf(player, vector.args);
   for (const [rule, apply] of Object.entries(player.rules ?? {})) {
     const ours = await apply(vector.args, vector);
-    if (!ours || !mismatch(ours, vector, vector.args)) continue;
-    const failure = mismatch(actual, ours, vector.args);
+    if (!ours || !mismatch(ours, vector, vector.args, player)) continue;
+    const failure = mismatch(actual, ours, vector.args, player);
     return failure ? { failure: `by the rule "${rule}", ${failure}` } : { rule };
   }
-  return { failure: mismatch(actual, vector, vector.args) };
+  return { failure: mismatch(actual, vector, vector.args, player) };
 }
 
 export async function judgeAll(op, lines) {

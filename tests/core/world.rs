@@ -84,7 +84,10 @@ impl World {
                 Ok(Pull::End) => return (elements, None),
                 Ok(Pull::Rows(chunk)) => {
                     assert!(chunk.rows > 0);
-                    let (chunk, error) = pipeline.finish.as_ref().map_or((chunk.clone(), None), |step| step.run(chunk));
+                    let (chunk, error) = pipeline
+                        .finish
+                        .as_ref()
+                        .map_or((chunk.clone(), None), |step| step.run(chunk, Default::default()));
                     elements.extend(
                         (0..chunk.rows).map(|row| chunk.fields.iter().map(|field| cell(field, row)).collect::<Value>()),
                     );
@@ -95,21 +98,19 @@ impl World {
                 }
                 Ok(Pull::Pending) => {
                     let requests = std::iter::from_fn(|| run.host.next_request());
-                    open.extend(
-                        requests.filter(|request| matches!(request, Request::Read { .. } | Request::Task { .. })),
-                    );
+                    open.extend(requests.filter(|request| matches!(request, Request::Read { .. } | Request::Task(..))));
                 }
             }
             assert!(!open.is_empty(), "the run waits for nothing");
             match open.swap_remove(below(open.len() as u32)) {
-                Request::Read { stream, input } => {
+                Request::Read { stream, input, .. } => {
                     let rest = positions.entry(stream).or_insert(inputs[input as usize]);
                     let block = rest.split_off(..rest.len().min(1 + below(self.max_block))).unwrap();
                     run.host.deliver(stream, Ok((!block.is_empty()).then(|| block.to_vec().into())));
                 }
-                Request::Task { id, segment, chunk } => {
+                Request::Task(assignment, chunk) => {
                     let (mut note, mut reply) = (Vec::new(), Vec::new());
-                    task::assign(id, segment, &chunk, &mut note);
+                    task::assign(assignment, &chunk, &mut note);
                     task::perform(&pipeline.segments, note.into(), &mut reply);
                     let (id, outcome) = task::read_reply(reply.into());
                     run.host.complete(id, outcome);

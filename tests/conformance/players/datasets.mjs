@@ -30,6 +30,10 @@ export default {
     },
   },
 
+  unbatch: {
+    play: (args) => components(datasetOf(args.elements, isBinary(args)).unbatch()),
+  },
+
   zip: {
     play: (args) => components(zip(...args.datasets.map((elements, part) => datasetOf(elements, isBinary(args), 100 * part)))),
     rules: {

@@ -46,7 +46,7 @@ export default {
       { low: 0, nan: 1, above: [], early: 1, small: -7, clipped: [], one: 1n },
       { low: 0, nan: 0, above: [0], early: 0, small: -7, clipped: [4], one: 1n },
     ]);
-    await fails(collect(data.map(({ x }) => ({ y: x.cast('int8') }))), { code: 'OUT_OF_RANGE', record: 1, field: 'y', message: /cast: NaN does not fit in int8/ });
+    await fails(collect(data.map(({ x }) => ({ y: x.cast('int8') }))), { ...INVALID, record: 1, field: 'y', message: /cast: NaN does not fit in int8/ });
   },
 
   async 'the first bad record is the one reported, through zip, filter and shuffle, on any workers'() {

@@ -1,0 +1,3 @@
+import { pageTests } from '../support/browser.mjs';
+
+pageTests('tests/long/page', { timeout: 600_000 });
