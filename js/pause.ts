@@ -3,7 +3,7 @@
 const SLICE_MS = 8;
 const FRAME_MS = 16;
 
-let sliceEndsMs = 0;
+let sliceStartMs = 0, checkedMs = 0, unchecked = 0;
 let timerDueMs = 0;
 let channel: MessageChannel | undefined;
 const waiting: (() => void)[] = [];
@@ -16,7 +16,14 @@ export function nextTask(): Promise<void> {
   return new Promise((resolve) => waiting.push(resolve));
 }
 
-export const isPauseDue = (): boolean => performance.now() > sliceEndsMs;
+/** It runs for every element, so while calls come within a millisecond it reads the clock only every eighth time. */
+export function isPauseDue(): boolean {
+  if (unchecked-- > 0) return false;
+  const now = Date.now(), isDue = Math.abs(now - sliceStartMs) > SLICE_MS;
+  unchecked = now === checkedMs && !isDue ? 7 : 0;
+  checkedMs = now;
+  return isDue;
+}
 
 /** Firefox paints only 17 frames a second between messages. It paints 60 before a task of the lowest priority, or a timer. */
 function letPaint(): Promise<void> {
@@ -35,7 +42,7 @@ export async function pause(): Promise<void> {
   } else {
     await nextTask();
   }
-  sliceEndsMs = performance.now() + SLICE_MS;
+  sliceStartMs = Date.now();
 }
 
 /**

@@ -51,11 +51,11 @@ let writers: Record<'string' | 'bytes', ParcelWriter> | undefined;
 /** Puts words on the tray. Returns whether they went as bytes. */
 function putWords(words: readonly Word[]): boolean {
   if (!Array.isArray(words)) throw invalid(`expected a word or an array of words, found ${describe(words)}`);
-  const writer = (dtype: 'string' | 'bytes'): ParcelWriter => new ParcelWriter([{ name: 'words', type: { dtype, kind: 'dense', shape: [] } }]);
+  const writer = (dtype: 'string' | 'bytes'): ParcelWriter => new ParcelWriter([{ name: 'words', type: { dtype, kind: 'dense', shape: [] } }], true);
   writers ??= { string: writer('string'), bytes: writer('bytes') };
   const isBytes = words.some((word) => word instanceof Uint8Array), chosen = writers[isBytes ? 'bytes' : 'string'];
   chosen.setColumns({ words });
-  tray.put(chosen.finish());
+  chosen.end();
   return isBytes;
 }
 

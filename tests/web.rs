@@ -14,7 +14,7 @@ use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 wasm_bindgen_test_configure!(run_in_browser);
 
 fn two_handles() -> [Handle<Region>; 2] {
-    let storage = js_sys::eval("new SharedArrayBuffer(128, { maxByteLength: 2 ** 30 })").unwrap();
+    let storage = js_sys::eval("new SharedArrayBuffer(256, { maxByteLength: 2 ** 30 })").unwrap();
     [(); 2].map(|()| {
         Handle::join(
             Region::new(storage.clone().unchecked_into()),

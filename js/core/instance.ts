@@ -1,10 +1,11 @@
 /** This thread's instance of the Rust core, and the tray through which bytes cross (`src/bindings/tray.rs`). */
 
 import { fromReport, type InputName, isReport, MillraceError } from '../errors.js';
+import { Views } from '../tensor/dtype.js';
 import { initSync, recordPanics, takePanic, trayAddress, trayLength, trayResize } from './generated/millrace.js';
 
 let memory: WebAssembly.Memory | undefined;
-let bytes = new Uint8Array(0);
+let views = new Views(new ArrayBuffer(0));
 
 export function instantiate(module: WebAssembly.Module): void {
   memory = initSync({ module }).memory;
@@ -12,21 +13,23 @@ export function instantiate(module: WebAssembly.Module): void {
 }
 
 /** The core's memory. A view of it is good until the next call into the core, which may grow it. */
-export function heap(): Uint8Array<ArrayBuffer> {
-  if (bytes.length === 0 && memory) bytes = new Uint8Array(memory.buffer);
-  return bytes;
+export function heap(): Views {
+  if (views.bytes.length === 0 && memory) views = new Views(memory.buffer);
+  return views;
 }
 
 export const tray = {
   address: trayAddress,
+  /** Sets its length, keeps that many of its first bytes, and gives its address. */
+  resize: trayResize,
   put(content: Uint8Array): void {
-    const at = trayResize(content.length);
-    heap().set(content, at);
+    const at = trayResize(content.length, 0);
+    heap().bytes.set(content, at);
   },
   /** A copy that can be transferred. */
   copy(): Uint8Array<ArrayBuffer> {
     const at = trayAddress();
-    return new Uint8Array(heap().subarray(at, at + trayLength()));
+    return new Uint8Array(heap().bytes.subarray(at, at + trayLength()));
   },
 };
 

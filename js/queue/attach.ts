@@ -55,6 +55,10 @@ export class GuestEnd implements QueueEnd {
     return this.#end.submit(call, onReply);
   }
 
+  tryNow(role: number): boolean {
+    return this.#end instanceof DirectEnd && this.#end.tryNow(role);
+  }
+
   abort(call: number): void {
     this.#end.abort(call);
   }

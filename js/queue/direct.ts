@@ -4,6 +4,7 @@ import { QueueCore } from '../core/generated/millrace.js';
 import type { Report, Spec } from '../core/plan.js';
 import { isReport } from '../errors.js';
 import { type Call, DETACHED, type Reply } from './end.js';
+import { PRODUCER } from './protocol.js';
 
 /** As `SIGNAL` in `src/queue/log.rs`. */
 const SIGNAL = 16;
@@ -43,6 +44,10 @@ export class DirectEnd {
     else this.#callbacks.set(number, onReply);
     this.#pump();
     return number;
+  }
+
+  tryNow(role: number): boolean {
+    return !this.#refusal && (role === PRODUCER ? this.core.tryEnqueue() : this.core.tryDequeue());
   }
 
   #start(call: Call): number {

@@ -23,6 +23,8 @@ export type Reply =
 export interface QueueEnd {
   /** An enqueue takes the parcel on the tray. During `onReply`, which may come at once, dequeued rows are on it. */
   submit(call: Call, onReply: (reply: Reply) => void): number;
+  /** Enqueues the element on the tray, or dequeues one to it, if that needs no lock. If not, `submit` the call. */
+  tryNow(role: number): boolean;
   /** Ends a call that is still waiting. It still gets its one reply. */
   abort(call: number): void;
   /** Lets go of the queue. Calls that are waiting are refused with `reason`. */

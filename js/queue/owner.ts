@@ -46,6 +46,10 @@ export class OwnerEnd implements QueueEnd {
     return this.#direct.submit(call, onReply);
   }
 
+  tryNow(role: number): boolean {
+    return this.#direct.tryNow(role);
+  }
+
   abort(call: number): void {
     this.#direct.abort(call);
   }

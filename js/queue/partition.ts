@@ -25,9 +25,9 @@ export function dynamicPartition<T extends ValueInput>(data: T, partitions: Valu
   const rows = product(keys.dims), shape = values.dims.slice(keys.dims.length);
   const fields: Field[] = [{ name: 'data', type: { dtype: values.dtype, kind: 'dense', shape } }, { name: 'partitions', type: { dtype: keys.dtype, kind: 'dense', shape: [] } }];
   return withCore(() => {
-    const writer = new ParcelWriter(fields), shaper = new QueueShape(specOf(fields, 'fifo', Infinity));
+    const writer = new ParcelWriter(fields, true), shaper = new QueueShape(specOf(fields, 'fifo', Infinity));
     writer.setColumns({ data: { dtype: values.dtype, shape: [rows, ...shape], data: values.values }, partitions: { dtype: keys.dtype, shape: [rows], data: keys.values } });
-    tray.put(writer.finish());
+    writer.end();
     shaper.partition(count);
     shaper.free();
     return [...new ElementReader(fields).readAll(tray.copy())].map((batch) => batch.data as DenseTensor<DTypeOf<T>>);

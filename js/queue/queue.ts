@@ -12,6 +12,7 @@ import { ParcelWriter } from '../tensor/write.js';
 import { GuestEnd } from './attach.js';
 import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type QueueEnd, type QueueLink, type Reply, UP_TO } from './end.js';
 import { OwnerEnd } from './owner.js';
+import { CONSUMER, PRODUCER } from './protocol.js';
 
 export interface CallOptions {
   /** Ends a wait. Nothing is lost: a call that has already got its turn succeeds all the same. */
@@ -49,6 +50,7 @@ export interface Backing {
 }
 
 const DEQUEUE: Call = { op: 'dequeue', how: EXACTLY, rows: 1 };
+const DONE = /* @__PURE__ */ Promise.resolve();
 const nothing = (): undefined => undefined;
 
 const named = new Map<string, Backing>();
@@ -83,12 +85,12 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
   readonly backing: Backing;
   readonly #writer: ParcelWriter;
   /** By whether they read batches, and whether they reuse buffers. */
-  readonly #takers: ((() => Element) | undefined)[] = [];
+  readonly #readers: (ElementReader | undefined)[] = [];
 
   /** @internal */
   constructor(backing: Backing) {
     this.backing = backing;
-    this.#writer = new ParcelWriter(backing.spec.fields);
+    this.#writer = new ParcelWriter(backing.spec.fields, true);
   }
 
   /** The queue that another thread shared. Each handle works once. */
@@ -111,17 +113,21 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
 
   /** Adds one element, waiting while the queue is full. The values are copied before this returns. */
   enqueue(element: ElementInput<S>, options?: CallOptions): Promise<void> {
-    return this.#request(ENQUEUE, options, nothing, () => {
+    try {
       this.#writer.addElement(element);
-      tray.put(this.#writer.finish());
-    });
+      this.#writer.end();
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    if (options?.signal?.aborted || !this.backing.end.tryNow(PRODUCER)) return this.#request(ENQUEUE, options, nothing);
+    return isPauseDue() ? pause() : DONE;
   }
 
   /** Adds a row for each index along the first axis of every field. If it fails, the error's `enqueued` says how many went in. */
   enqueueMany(columns: ElementInput<S>, options?: CallOptions): Promise<void> {
     return this.#request(ENQUEUE, options, nothing, () => {
       this.#writer.setColumns(columns);
-      tray.put(this.#writer.finish());
+      this.#writer.end();
     });
   }
 
@@ -132,7 +138,13 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
 
   /** Removes one element, waiting for it. Throws `OUT_OF_RANGE` once the queue is closed and empty. */
   dequeue(options?: DequeueOptions): Promise<Element<S>> {
-    return this.#request(DEQUEUE, options, this.#taker(false, options)) as Promise<Element<S>>;
+    return this.#dequeue(options, false);
+  }
+
+  #dequeue(options: DequeueOptions | undefined, endIsUndefined: boolean): Promise<Element<S>> {
+    if (options?.signal?.aborted || !this.backing.end.tryNow(CONSUMER)) return this.#takeRows(DEQUEUE, options, undefined, endIsUndefined);
+    const element = Promise.resolve(this.#reader(false, options).readTray() as Element<S>);
+    return isPauseDue() ? element.finally(pause) : element;
   }
 
   /** Removes exactly `count` elements, as a batch. Throws `OUT_OF_RANGE`, and leaves them, if the queue closes with fewer. */
@@ -146,24 +158,23 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
   }
 
   #dequeueBatch<T>(how: number, rows: number, options: DequeueOptions | undefined): Promise<T> {
-    return this.#request({ op: 'dequeue', how, rows }, options, this.#taker(true, options), () => {
+    return this.#takeRows({ op: 'dequeue', how, rows }, options, () => {
       integer('the count', rows, 0);
       this.backing.shape.checkBatching();
-    }) as Promise<T>;
+    });
   }
 
-  #taker(asBatch: boolean, options: DequeueOptions | undefined): () => Element {
-    const reuse = options?.reuseBuffers ?? false;
-    return this.#takers[2 * Number(asBatch) + Number(reuse)] ??= this.#newTaker(asBatch, reuse);
-  }
-
-  #newTaker(asBatch: boolean, reuse: boolean): () => Element {
-    let reader: ElementReader | undefined;
-    return () => {
-      const { shape, spec } = this.backing;
-      shape.present(asBatch);
-      return (reader ??= new ElementReader(asBatch ? shape.batchFields() : spec.fields, reuse)).readTray();
+  #takeRows<T>(call: Call, options: DequeueOptions | undefined, prepare: (() => void) | undefined, endIsUndefined = false): Promise<T> {
+    const take = (): T => {
+      this.backing.shape.present(call !== DEQUEUE);
+      return this.#reader(call !== DEQUEUE, options).readTray() as T;
     };
+    return this.#request(call, options, take, prepare, endIsUndefined);
+  }
+
+  #reader(ofBatches: boolean, options: DequeueOptions | undefined): ElementReader {
+    const reuse = options?.reuseBuffers ?? false, { shape, spec } = this.backing;
+    return this.#readers[2 * Number(ofBatches) + Number(reuse)] ??= new ElementReader(ofBatches ? shape.batchFields() : spec.fields, reuse);
   }
 
   /** The count of elements in the queue, not counting those that a waiting dequeue has claimed. */
@@ -198,8 +209,7 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
 
   /** Dequeues until the queue is closed and empty. Leaving the loop early leaves the queue as it is. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Element<S>, void, undefined> {
-    const take = this.#taker(false, undefined);
-    for (let element; (element = await this.#request(DEQUEUE, undefined, take, undefined, true));) yield element as Element<S>;
+    for (let element; (element = await this.#dequeue(undefined, true));) yield element;
   }
 
   /** `prepare` may throw. `take` runs on success, while any rows are on the tray. */

@@ -2,7 +2,7 @@
 
 /** As `MAX_BYTES` in `src/queue/memory.rs`. */
 const MAX_BYTES = 2 ** 30;
-const HEADER_BYTES = 128;
+const HEADER_BYTES = 256;
 const MAX_SPARE = 8, MAX_SPARE_BYTES = 32 << 20;
 
 const spare: SharedArrayBuffer[] = [];

@@ -3,13 +3,14 @@
 import { heap, tray } from '../core/instance.js';
 import type { Field } from '../core/plan.js';
 import { fromLabels } from './axes.js';
-import { type ArrayClass, ARRAYS, DTYPES } from './dtype.js';
+import { type ArrayClass, ARRAYS, DTYPES, Views } from './dtype.js';
 import type { AxisLabel, Element, Tensor, TypedArray } from './types.js';
 
 const HEADER_BYTES = 8, RAGGED = 1, SPARSE = 2;
+/** V8 makes arrays up to this size without a buffer, several times as fast. */
+const SMALL_BYTES = 64;
 
 let decoder: TextDecoder | undefined;
-let heapWords = new Int32Array(0);
 
 function readTexts(isString: boolean, lengths: Int32Array, bytes: Uint8Array): string[] | Uint8Array[] {
   decoder ??= new TextDecoder('utf-8', { ignoreBOM: true });
@@ -18,6 +19,8 @@ function readTexts(isString: boolean, lengths: Int32Array, bytes: Uint8Array): s
   for (const length of lengths) texts.push(all.slice(at, at += length));
   return texts as string[] | Uint8Array[];
 }
+
+const readSplits = (words: Int32Array, at: number, lengths: readonly number[]): Int32Array[] => lengths.map((length) => words.slice(at, at += length));
 
 export class ElementReader {
   readonly #names: readonly string[];
@@ -38,49 +41,57 @@ export class ElementReader {
 
   /** The element that the core has put on the tray. */
   readTray(): Element {
-    const at = (tray.address() + HEADER_BYTES) / 4;
-    if (heapWords.length === 0) heapWords = new Int32Array(heap().buffer);
-    this.#at = at;
-    return this.#read(heapWords);
+    this.#at = (tray.address() + HEADER_BYTES) / 4;
+    return this.#read(heap());
   }
 
   /** Each element of a parcel that has a buffer to itself. */
   *readAll(parcel: Uint8Array<ArrayBuffer>): Generator<Element, void, undefined> {
-    const words = new Int32Array(parcel.buffer);
+    const views = new Views(parcel.buffer);
     this.#at = HEADER_BYTES / 4;
-    for (let row = 0; row < (words[1] as number); row++) yield this.#read(words);
+    for (let row = 0; row < (views.words[1] as number); row++) yield this.#read(views);
   }
 
-  #read(words: Int32Array<ArrayBuffer>): Element {
-    const element = { ...this.#template }, { buffer } = words;
-    let at = this.#at;
-    this.#names.forEach((name, field) => {
-      const head = words[at] as number, indexWords = words[at + 1] as number, count = words[at + 2] as number, dataBytes = words[at + 3] as number;
-      const kind = head & 0xff, code = head >> 8 & 0xff, dtype = DTYPES[code], type = ARRAYS[code], shape: number[] = [];
-      for (at += 4; shape.length < (head >> 16 & 0xff); at++) shape.push(words[at] as number);
-      const lengthsAt = at + indexWords, dataAt = 8 * Math.ceil((lengthsAt + (type ? 0 : count)) / 2);
-      const data = type
-        ? this.#own(type, new type(buffer, dataAt, count), field)
-        : readTexts(dtype === 'string', words.subarray(lengthsAt, lengthsAt + count), new Uint8Array(buffer, dataAt, dataBytes));
-      const tensor = element[name] = (
-        kind === RAGGED ? { kind: 'ragged', dtype, data, rowSplits: shape.map((length) => words.slice(at, at += length)) }
-          : kind === SPARSE ? { kind: 'sparse', dtype, indices: words.slice(at, lengthsAt), values: data, shape }
-            : { kind: 'dense', dtype, shape, data }
-      ) as Tensor;
-      if (this.#axes[field]) tensor.axes = this.#axes[field];
-      at = 2 * Math.ceil((dataAt + dataBytes) / 8);
-    });
-    this.#at = at;
+  #read(views: Views): Element {
+    const element = { ...this.#template }, names = this.#names;
+    for (let field = 0; field < names.length; field++) element[names[field] as string] = this.#readTensor(views, field);
     return element as Element;
   }
 
-  /** Copies values out of the core's memory. */
-  #own(type: ArrayClass, values: TypedArray, field: number): TypedArray {
+  #readTensor(views: Views, field: number): Tensor {
+    const { words } = views, start = this.#at;
+    const head = words[start] as number, count = words[start + 2] as number, dataBytes = words[start + 3] as number;
+    const kind = head & 0xff, code = head >> 8 & 0xff, rank = head >> 16 & 0xff, dtype = DTYPES[code], type = ARRAYS[code];
+    const shape = new Array<number>(rank), indexAt = start + 4 + rank, lengthsAt = indexAt + (words[start + 1] as number);
+    for (let axis = 0; axis < rank; axis++) shape[axis] = words[start + 4 + axis] as number;
+    const dataAt = 8 * (lengthsAt + (type ? 0 : count) + 1 >> 1);
+    const data = type
+      ? this.#own(type, views.arrays[code] as TypedArray, dataAt / type.BYTES_PER_ELEMENT, count, field)
+      : readTexts(dtype === 'string', words.subarray(lengthsAt, lengthsAt + count), views.bytes.subarray(dataAt, dataAt + dataBytes));
+    const tensor = (
+      kind === RAGGED ? { kind: 'ragged', dtype, data, rowSplits: readSplits(words, indexAt, shape) }
+        : kind === SPARSE ? { kind: 'sparse', dtype, indices: words.slice(indexAt, lengthsAt), values: data, shape }
+          : { kind: 'dense', dtype, shape, data }
+    ) as Tensor;
+    if (this.#axes[field]) tensor.axes = this.#axes[field];
+    this.#at = dataAt / 4 + 2 * (dataBytes + 7 >> 3);
+    return tensor;
+  }
+
+  /** Copies values out of the parcel. */
+  #own(type: ArrayClass, source: TypedArray, start: number, count: number, field: number): TypedArray {
+    const bytes = count * type.BYTES_PER_ELEMENT;
+    if (bytes <= SMALL_BYTES) {
+      const small = new type(count);
+      for (let i = 0; i < count; i++) small[i] = source[start + i] as never;
+      return small;
+    }
+    const values = source.subarray(start, start + count);
     if (!this.#buffers) return new type(values);
     let buffer = this.#buffers[field];
     // A buffer that the user has transferred has no length, and is replaced like a small one.
-    if (!buffer || buffer.byteLength <= values.byteLength) buffer = this.#buffers[field] = new ArrayBuffer(2 * values.byteLength + 8);
-    const own = new type(buffer, 0, values.length);
+    if (!buffer || buffer.byteLength < bytes) buffer = this.#buffers[field] = new ArrayBuffer(2 * bytes);
+    const own = new type(buffer, 0, count);
     own.set(values as never);
     return own;
   }

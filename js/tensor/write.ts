@@ -1,31 +1,51 @@
 /** Writes users' values as a parcel (`src/wire/`). Values are copied at once, so users may reuse their arrays. */
 
+import { heap, tray } from '../core/instance.js';
 import type { Field } from '../core/plan.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { describe, isRecord } from '../options.js';
-import { DTYPES, isTypedArray, KINDS } from './dtype.js';
-import { type Flat, flatten, type Target } from './flatten.js';
+import { ARRAYS, DTYPES, KINDS, Views } from './dtype.js';
+import { type Flat, flatten, product, type Target } from './flatten.js';
+import type { TypedArray } from './types.js';
 
 export type FieldTarget = Field & Target;
 
 const ELEMENTS = 0, STACKED = 1, HEADER_BYTES = 8;
 const MAX_BYTES = 2 ** 30;
-const KEPT_BYTES = 4 << 20;
+const NO_INDEX: Flat['index'] = [];
 
 let encoder: TextEncoder | undefined;
 
-const aligned = (at: number): number => (at + 7) & ~7;
+/** A field, with what is worth working out only once. */
+interface Slot {
+  field: FieldTarget;
+  code: number;
+  /** If the field is numeric and of one shape: the class and length of a typed array that is one value of it. */
+  array: unknown;
+  length: number;
+}
+
+function slotOf(field: FieldTarget): Slot {
+  const { dtype, kind, shape } = field.type, code = DTYPES.indexOf(dtype);
+  return { field, code, array: ARRAYS[code], length: kind === 'dense' && shape ? product(shape) : NaN };
+}
 
 export class ParcelWriter {
-  readonly #fields: readonly FieldTarget[];
-  #bytes = new Uint8Array(1024);
-  #words = new Uint32Array(this.#bytes.buffer);
+  readonly #slots: readonly Slot[];
+  /** `undefined` if it writes straight to the tray. */
+  #own: Views | undefined;
+  /** The buffer as of the last `#reserve`, and where in it the parcel starts. */
+  #views: Views;
+  #base = 0;
   #at = HEADER_BYTES;
   #form = ELEMENTS;
   rows = 0;
 
-  constructor(fields: readonly FieldTarget[]) {
-    this.#fields = fields;
+  /** A parcel `onTray` must be finished before anything else uses the tray. */
+  constructor(fields: readonly FieldTarget[], onTray = false) {
+    this.#slots = fields.map(slotOf);
+    this.#own = onTray ? undefined : new Views(new ArrayBuffer(1024));
+    this.#views = this.#own ?? heap();
   }
 
   get byteLength(): number {
@@ -34,111 +54,143 @@ export class ParcelWriter {
 
   /** Adds one row. If it throws, the parcel is as it was. */
   addElement(element: unknown): void {
-    this.#eachField(element, (field, value) => this.#write(flatten(value, field, false), false));
+    const start = this.#at, values = this.#checkNames(element);
+    for (const slot of this.#slots) {
+      try {
+        this.#writeRow(slot, values[slot.field.name]);
+      } catch (error) {
+        throw this.#undo(start, slot, error);
+      }
+    }
     this.rows++;
   }
 
   /** Makes the parcel from an object with all the rows of each field. */
   setColumns(columns: unknown): void {
+    const values = this.#checkNames(columns);
     let rows: number | undefined;
-    this.#eachField(columns, (field, value) => {
-      let found;
-      if (Array.isArray(value) && value.length > 0 && !field.type.shape?.every(() => false)) {
-        for (const row of value) this.#write(flatten(row, field, false), false);
-        found = value.length;
-      } else {
-        const flat = flatten(value, field, true);
-        if (flat.dims[0] === undefined) throw invalid(`expected an array of rows, found ${describe(value)}`);
-        this.#write(flat, true);
-        found = flat.dims[0] - Number(flat.kind === 'ragged');
+    for (const slot of this.#slots) {
+      try {
+        const found = this.#writeColumn(slot, values[slot.field.name]);
+        rows ??= found;
+        if (found !== rows) throw invalid(`expected ${rows} rows as in the first field, found ${found}`);
+      } catch (error) {
+        throw this.#undo(HEADER_BYTES, slot, error);
       }
-      rows ??= found;
-      if (found !== rows) throw invalid(`expected ${rows} rows as in the first field, found ${found}`);
-    });
+    }
     this.#form = STACKED;
     this.rows = rows ?? 0;
   }
 
-  /** The parcel, good until the writer is next used. The writer starts a new one. */
-  finish(): Uint8Array<ArrayBuffer> {
-    const parcel = this.#bytes.subarray(0, this.#at);
-    this.#words[0] = this.#form;
-    this.#words[1] = this.rows;
+  /** Completes the parcel, and starts a new one. Returns its length. */
+  end(): number {
+    const length = this.#at;
+    this.#reserve(length);
+    this.#views.words[this.#base / 4] = this.#form;
+    this.#views.words[this.#base / 4 + 1] = this.rows;
     this.#at = HEADER_BYTES;
     this.#form = ELEMENTS;
     this.rows = 0;
-    if (this.#bytes.length > KEPT_BYTES) this.#replace(new Uint8Array(1024));
-    return parcel;
+    return length;
   }
 
-  #eachField(element: unknown, write: (field: FieldTarget, value: unknown) => void): void {
-    const start = this.#at, fields = this.#fields;
-    const names = (): string => fields.map((field) => field.name).join(', ');
-    if (!isRecord(element)) throw invalid(`expected an object with the fields ${names()}, found ${describe(element)}`);
-    const keys = Object.keys(element);
-    if (keys.length !== fields.length || fields.some((field) => element[field.name] === undefined)) {
-      throw invalid(`expected the fields ${names()}, found ${keys.filter((key) => element[key] !== undefined).join(', ') || 'none'}`);
+  /** Like `end`, but gives the parcel, which is good until the writer is next used. */
+  finish(): Uint8Array<ArrayBuffer> {
+    const length = this.end();
+    return this.#views.bytes.subarray(this.#base, this.#base + length);
+  }
+
+  #checkNames(element: unknown): Record<string, unknown> {
+    const slots = this.#slots, values = element as Record<string, unknown>;
+    let keys = 0;
+    if (typeof element === 'object') for (const _ in element) keys++;
+    if (keys === slots.length && slots.every((slot) => values[slot.field.name] !== undefined)) return values;
+    const names = slots.map((slot) => slot.field.name).join(', ');
+    if (!isRecord(element)) throw invalid(`expected an object with the fields ${names}, found ${describe(element)}`);
+    throw invalid(`expected the fields ${names}, found ${Object.keys(element).filter((key) => element[key] !== undefined).join(', ') || 'none'}`);
+  }
+
+  #undo(start: number, { field }: Slot, error: unknown): unknown {
+    this.#at = start;
+    return error instanceof MillraceError ? placed(error, { field: field.name }) : error;
+  }
+
+  #writeRow({ field, code, array, length }: Slot, value: unknown): void {
+    const { dtype, shape } = field.type;
+    if (array && (value as TypedArray | undefined)?.constructor === array && (value as TypedArray).length === length) {
+      this.#write({ kind: 'dense', dtype, dims: shape as number[], index: NO_INDEX, values: value as TypedArray }, code, false);
+    } else {
+      const flat = flatten(value, field, false);
+      this.#write(flat, flat.dtype === dtype ? code : DTYPES.indexOf(flat.dtype), false);
     }
-    for (const field of fields) {
-      try {
-        write(field, element[field.name]);
-      } catch (error) {
-        this.#at = start;
-        throw error instanceof MillraceError ? placed(error, { field: field.name }) : error;
-      }
+  }
+
+  /** Returns the count of rows. */
+  #writeColumn(slot: Slot, value: unknown): number {
+    if (Array.isArray(value) && value.length > 0 && (slot.field.type.shape?.length !== 0 || isRecord(value[0]))) {
+      for (const row of value) this.#writeRow(slot, row);
+      return value.length;
+    }
+    const flat = flatten(value, slot.field, true);
+    if (flat.dims[0] === undefined) throw invalid(`expected an array of rows, found ${describe(value)}`);
+    this.#write(flat, DTYPES.indexOf(flat.dtype), true);
+    return flat.dims[0] - Number(flat.kind === 'ragged');
+  }
+
+  /** Makes the parcel `length` bytes long, which may move it. */
+  #reserve(length: number): void {
+    if (length > MAX_BYTES) throw new MillraceError('RESOURCE_EXHAUSTED', 'the values of one call exceed 1 GiB');
+    if (!this.#own) {
+      this.#base = tray.resize(length, this.#at);
+      this.#views = heap();
+    } else if (length > this.#own.bytes.length) {
+      this.#views = new Views(new ArrayBuffer(8 * Math.ceil(Math.max(length, 2 * this.#own.bytes.length) / 8)));
+      this.#views.bytes.set(this.#own.bytes.subarray(0, this.#at));
+      this.#own = this.#views;
     }
   }
 
-  #replace(bytes: Uint8Array<ArrayBuffer>): void {
-    this.#bytes = bytes;
-    this.#words = new Uint32Array(bytes.buffer);
-  }
+  #write({ kind, dtype, dims, index, values }: Flat, code: number, stacked: boolean): void {
+    const isText = code >= ARRAYS.length, texts = values as readonly (string | Uint8Array)[];
+    let indexWords = 0, dataBytes = isText ? 0 : (values as TypedArray).byteLength;
+    for (const part of index) indexWords += part.length;
+    if (isText) for (const text of texts) dataBytes += (dtype === 'string' ? 3 : 1) * text.length;
+    const start = this.#at, dataAt = start + 8 * Math.ceil((4 + dims.length + indexWords + (isText ? values.length : 0)) / 2);
+    this.#reserve(dataAt + 8 * Math.ceil(dataBytes / 8));
 
-  #reserve(end: number): void {
-    if (end + 8 <= this.#bytes.length) return;
-    if (end > MAX_BYTES) throw new MillraceError('RESOURCE_EXHAUSTED', 'the values of one call exceed 1 GiB');
-    const larger = new Uint8Array(aligned(Math.max(end + 8, 2 * this.#bytes.length)));
-    larger.set(this.#bytes);
-    this.#replace(larger);
-  }
-
-  #write({ kind, dtype, dims, index, values }: Flat, stacked: boolean): void {
-    const indexWords = index.reduce((total, part) => total + part.length, 0), isText = !isTypedArray(values);
-    const head = this.#at / 4, lengths = head + 4 + dims.length + indexWords;
-    const dataAt = 8 * Math.ceil((lengths + (isText ? values.length : 0)) / 2);
-    this.#reserve(dataAt);
-    const words = this.#words;
-    words[head] = KINDS.indexOf(kind) | DTYPES.indexOf(dtype) << 8 | dims.length << 16 | Number(stacked) << 24;
-    words[head + 1] = indexWords;
-    words[head + 2] = values.length;
+    const { words, bytes, arrays } = this.#views, head = (this.#base + start) / 4, at = this.#base + dataAt;
     let word = head + 4;
     for (const size of dims) words[word++] = size;
     for (const part of index) {
       words.set(part, word);
       word += part.length;
     }
-    if (isText) for (const text of values) words[word++] = text.length;
-
-    const end = !isText
-      ? this.#copy(new Uint8Array(values.buffer, values.byteOffset, values.byteLength), dataAt)
-      : dtype === 'string'
-        ? this.#encode(values as readonly string[], dataAt)
-        : (values as readonly Uint8Array[]).reduce((at, bytes) => this.#copy(bytes, at), dataAt);
-    this.#words[head + 3] = end - dataAt;
-    this.#at = aligned(end);
+    if (isText) {
+      for (const text of texts) words[word++] = text.length;
+      dataBytes = writeTexts(texts, bytes.subarray(at, at + dataBytes));
+    } else {
+      const array = arrays[code] as TypedArray;
+      array.set(values as never, at / array.BYTES_PER_ELEMENT);
+    }
+    words[head] = (kind === 'dense' ? 0 : KINDS.indexOf(kind)) | code << 8 | dims.length << 16 | Number(stacked) << 24;
+    words[head + 1] = indexWords;
+    words[head + 2] = values.length;
+    words[head + 3] = dataBytes;
+    this.#at = dataAt + 8 * Math.ceil(dataBytes / 8);
   }
+}
 
-  #copy(bytes: Uint8Array, at: number): number {
-    this.#reserve(at + bytes.length);
-    this.#bytes.set(bytes, at);
-    return at + bytes.length;
-  }
-
-  #encode(texts: readonly string[], at: number): number {
+/** Returns the count of bytes written. */
+function writeTexts(texts: readonly (string | Uint8Array)[], out: Uint8Array): number {
+  if (typeof texts[0] === 'string') {
     // Lone surrogates are replaced first: two in neighbouring strings would otherwise join into one character.
-    const text = texts.map((text) => text.toWellFormed()).join('');
-    this.#reserve(at + 3 * text.length);
-    encoder ??= new TextEncoder();
-    return at + encoder.encodeInto(text, this.#bytes.subarray(at)).written;
+    const joined = texts.length === 1 ? texts[0] : (texts as string[]).map((text) => text.toWellFormed()).join('');
+    return (encoder ??= new TextEncoder()).encodeInto(joined, out).written;
   }
+  let at = 0;
+  for (const bytes of texts as Uint8Array[]) {
+    out.set(bytes, at);
+    at += bytes.length;
+  }
+  return at;
 }

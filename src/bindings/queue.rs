@@ -101,6 +101,25 @@ impl QueueCore {
         Ok(self.handle.submit(Call::Enqueue { parts: self.shaper.admit(&mut payload)?, payload }))
     }
 
+    /// Enqueues the one element on the tray at once, if it can. If not, the tray is as it was.
+    #[wasm_bindgen(js_name = tryEnqueue)]
+    pub fn try_enqueue(&mut self) -> bool {
+        tray::with(|parcel| self.shaper.is_valid(parcel) && self.handle.try_enqueue(parcel))
+    }
+
+    /// Dequeues one element to the tray at once, if it can.
+    #[wasm_bindgen(js_name = tryDequeue)]
+    pub fn try_dequeue(&mut self) -> bool {
+        self.handle.try_dequeue().is_some_and(|row| {
+            tray::with(|parcel| {
+                parcel.clear();
+                parcel.extend_from_slice(row);
+                self.shaper.present(parcel, false).expect("the row was checked on its way in");
+                true
+            })
+        })
+    }
+
     /// `how` is 0 for exactly `rows`, 1 for up to that many, 2 for the next run, and 3 for whatever is there.
     pub fn dequeue(&mut self, how: u32, rows: u32) -> u32 {
         self.handle.submit(Call::Dequeue([Want::Exactly(rows), Want::UpTo(rows), Want::Run, Want::Some][how as usize]))

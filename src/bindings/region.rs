@@ -47,7 +47,7 @@ pub struct Region {
 impl Region {
     pub fn new(storage: Storage) -> Self {
         let len = storage.byte_length();
-        let words = Int32Array::new_with_byte_offset_and_length(&storage, 0, 32);
+        let words = Int32Array::new_with_byte_offset_and_length(&storage, 0, 64);
         Self {
             bytes: Uint8Array::new_with_byte_offset_and_length(&storage, 0, len).unchecked_into(),
             storage,

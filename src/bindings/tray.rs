@@ -10,15 +10,16 @@ thread_local! {
     static TRAY: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Makes the tray `len` bytes long, for JavaScript to fill, and returns its address.
+/// Makes the tray `len` bytes long, for JavaScript to fill after the first `keep`, and returns its address.
 #[wasm_bindgen(js_name = trayResize)]
 #[allow(clippy::uninit_vec)]
-pub fn resize(len: usize) -> *mut u8 {
+pub fn resize(len: usize, keep: usize) -> *mut u8 {
     TRAY.with_borrow_mut(|tray| {
-        tray.clear();
-        tray.reserve(len);
-        // SAFETY: the capacity is there, and WebAssembly memory has no undefined bytes. The one caller, `tray.put`,
-        // overwrites them all before Rust runs again.
+        if len > tray.capacity() {
+            tray.truncate(keep);
+            tray.reserve(len - tray.len());
+        }
+        // SAFETY: the capacity is there, and WebAssembly memory has no undefined bytes.
         unsafe { tray.set_len(len) };
         tray.as_mut_ptr()
     })

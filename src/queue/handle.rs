@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 
-use super::log::{Exhausted, Log, Wait};
+use super::lease::Lease;
+use super::log::{Log, Wait};
 use super::state::{Op, Outcome, Part, Side, Ticket, Want};
 use super::store::Piece;
 use super::{Memory, Policy, Portion};
@@ -59,6 +60,8 @@ pub enum Reply {
 
 pub struct Handle<M> {
     log: Log<M>,
+    /// For each side.
+    leases: [Lease; 2],
     calls: u32,
     /// Calls that have not had the lock yet.
     backlog: VecDeque<(u32, Call)>,
@@ -78,8 +81,17 @@ fn exhausted() -> Reply {
 
 impl<M: Memory> Handle<M> {
     pub fn join(memory: M, policy: Policy) -> Self {
-        let (backlog, replies) = Default::default();
-        Self { log: Log::join(memory, policy), calls: 0, backlog, waiting: 0, replies, recent: None, broken: false }
+        let (leases, backlog, replies) = Default::default();
+        Self {
+            log: Log::join(memory, policy),
+            leases,
+            calls: 0,
+            backlog,
+            waiting: 0,
+            replies,
+            recent: None,
+            broken: false,
+        }
     }
 
     pub fn party(&self) -> u32 {
@@ -104,6 +116,22 @@ impl<M: Memory> Handle<M> {
         self.calls
     }
 
+    /// Enqueues a parcel of one row at once, if a lease allows. If not, submit the call, which may bring one.
+    #[inline]
+    pub fn try_enqueue(&mut self, row: &[u8]) -> bool {
+        self.is_idle() && self.leases[Side::Producers as usize].enqueue(&mut self.log.memory, row)
+    }
+
+    /// Likewise for dequeuing one row.
+    #[inline]
+    pub fn try_dequeue(&mut self) -> Option<&[u8]> {
+        self.is_idle().then(|| self.leases[Side::Consumers as usize].dequeue(&self.log.memory))?
+    }
+
+    fn is_idle(&self) -> bool {
+        self.waiting == 0 && self.backlog.is_empty() && !self.broken
+    }
+
     pub fn next_reply(&mut self) -> Option<(u32, Reply)> {
         self.replies.pop_front()
     }
@@ -116,9 +144,17 @@ impl<M: Memory> Handle<M> {
                 return Ok(Some(wait));
             }
             while let Some((number, call)) = self.backlog.pop_front() {
+                self.log.settle(Side::Producers, !matches!(call, Call::Dequeue(_)));
+                self.log.settle(Side::Consumers, !matches!(call, Call::Enqueue { .. }));
                 self.start(number, call);
+                if self.log.state.has_waiters() {
+                    [Side::Producers, Side::Consumers].into_iter().for_each(|side| self.log.settle(side, true));
+                }
             }
             self.collect();
+            for side in [Side::Producers, Side::Consumers] {
+                self.broken |= self.leases[side as usize].renew(&mut self.log, side).is_err();
+            }
             let wait = (self.waiting > 0).then(|| self.log.wait());
             self.broken |= self.log.unlock().is_err();
             if !self.broken {
@@ -143,6 +179,9 @@ impl<M: Memory> Handle<M> {
             }
             Call::Enqueue { parts, payload } => {
                 self.broken |= self.log.commit().is_err();
+                if self.broken || self.log.make_room(parts.iter().map(|part| part.len)).is_err() {
+                    return self.replies.push_back((number, exhausted()));
+                }
                 (Op::Enqueue(ticket, parts), payload)
             }
             Call::Dequeue(want) => (Op::Dequeue(ticket, want), Vec::new()),
@@ -152,16 +191,13 @@ impl<M: Memory> Handle<M> {
             Call::Abort(number) => (Op::Abort(Ticket { number, ..ticket }), Vec::new()),
             Call::Evict { party } => (Op::Evict { party }, Vec::new()),
         };
-        match (self.log.append(&op, &payload), op) {
-            (Err(Exhausted), _) => self.replies.push_back((number, exhausted())),
-            (Ok(()), Op::Enqueue(..) | Op::Dequeue(..) | Op::Close(_)) => self.waiting += 1,
-            (Ok(()), op) => {
-                if matches!(op, Op::Evict { party } if party == ticket.party) {
-                    self.waiting = 0;
-                }
-                self.replies.push_back((number, Reply::Done));
-            }
+        self.log.append(&op, &payload);
+        match op {
+            Op::Enqueue(..) | Op::Dequeue(..) | Op::Close(_) => return self.waiting += 1,
+            Op::Evict { party } if party == ticket.party => self.waiting = 0,
+            _ => {}
         }
+        self.replies.push_back((number, Reply::Done));
     }
 
     /// Turns this party's outcomes into replies, copying their rows out of the storage.
@@ -171,7 +207,11 @@ impl<M: Memory> Handle<M> {
         for (ticket, outcome) in outcomes.iter().filter(|(ticket, _)| ticket.party == party) {
             let reply = match (outcome, &self.log.state.failure) {
                 (Outcome::Done, _) => Reply::Done,
-                (Outcome::Rows(pieces), _) => Reply::Rows(pieces.iter().map(|piece| self.read(piece)).collect()),
+                (Outcome::Rows(pieces), _) => {
+                    let mut portions = Vec::with_capacity(pieces.len());
+                    pieces.iter().for_each(|piece| self.read(piece, &mut portions));
+                    Reply::Rows(portions)
+                }
                 (&Outcome::Aborted { enqueued }, _) => Reply::Aborted { enqueued },
                 (&Outcome::Cancelled { enqueued }, _) => {
                     Reply::Refused { error: error!(Cancelled, "the queue is closed"), enqueued }
@@ -191,20 +231,31 @@ impl<M: Memory> Handle<M> {
         }
         self.log.state.outcomes = outcomes;
         if self.waiting < waiting {
-            self.broken |= self.log.append(&Op::Collect { party }, &[]).is_err();
+            self.log.append(&Op::Collect { party }, &[]);
         }
     }
 
-    fn read(&mut self, piece: &Piece) -> Portion {
+    fn copy(&mut self, at: u32, len: u32) -> Bytes {
+        let mut bytes = Vec::with_capacity(len as usize);
+        self.log.memory.read(at, len, &mut bytes);
+        bytes.into()
+    }
+
+    fn read(&mut self, &Piece { block, run, run_rows, first, rows, is_series, .. }: &Piece, out: &mut Vec<Portion>) {
+        if is_series {
+            let row_bytes = block.len / run_rows;
+            let mut parcels = self.copy(block.at + first * row_bytes, rows * row_bytes);
+            return out.extend((0..rows).map(|_| Portion {
+                run,
+                parcel: parcels.split_to(row_bytes as usize),
+                rows: 0..1,
+            }));
+        }
         let parcel = match self.recent.take() {
-            Some((run, parcel)) if run == piece.run => parcel,
-            _ => {
-                let mut parcel = Vec::with_capacity(piece.block.len as usize);
-                self.log.memory.read(piece.block.at, piece.block.len, &mut parcel);
-                parcel.into()
-            }
+            Some((recent, parcel)) if recent == run => parcel,
+            _ => self.copy(block.at, block.len),
         };
-        self.recent = (piece.first + piece.rows < piece.run_rows).then(|| (piece.run, parcel.clone()));
-        Portion { run: piece.run, parcel, rows: piece.first as usize..(piece.first + piece.rows) as usize }
+        self.recent = (first + rows < run_rows).then(|| (run, parcel.clone()));
+        out.push(Portion { run, parcel, rows: first as usize..(first + rows) as usize });
     }
 }

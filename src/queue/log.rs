@@ -10,6 +10,7 @@
 //! | `HEAD` | where the committed log ends; the top bit says which of two descriptors is current |
 //! | `SIGNAL` | counts wake-ups; threads wait on it |
 //! | `PARTIES` | the last party number given out |
+//! | `LEASES` | for each side, the count of a lease's uses |
 //! | descriptors | for each: the log's generation, and its block |
 //!
 //! A log starts with a snapshot of the state. When it is full, the next generation starts in a new block.
@@ -26,7 +27,9 @@ const DESCRIPTORS: [u32; 2] = [2, 5];
 /// On its own cache line.
 pub const SIGNAL: u32 = 16;
 const PARTIES: u32 = 17;
-const HEADER_BYTES: u32 = 128;
+/// For each side, on a cache line of its own.
+pub(super) const LEASES: [u32; 2] = [32, 48];
+const HEADER_BYTES: u32 = 256;
 
 const TOP_BIT: u32 = 1 << 31;
 const SMALLEST_LOG: u32 = if cfg!(test) { 512 } else { 64 << 10 };
@@ -138,14 +141,14 @@ impl<M: Memory> Log<M> {
         (self.generation, self.head) = (generation, head);
     }
 
+    /// Under the lock: grows the storage so that blocks of these lengths can be allocated.
+    pub fn make_room(&mut self, lens: impl Iterator<Item = u32>) -> Result<(), Exhausted> {
+        self.reserve(self.state.arena.top_after(lens), MAX_BYTES - LOG_RESERVE)
+    }
+
     /// Under the lock: applies an operation. An enqueue's parts lie end to end in `payload`.
-    /// Commit before an enqueue, because what this thread has freed is not free until then.
-    pub fn append(&mut self, op: &Op, mut payload: &[u8]) -> Result<(), Exhausted> {
-        if let Op::Enqueue(_, parts) = op {
-            debug_assert!(self.unsaved.is_empty());
-            let top = self.state.arena.top_after(parts.iter().map(|part| part.len));
-            self.reserve(top, MAX_BYTES - LOG_RESERVE)?;
-        }
+    /// Before an enqueue, make room and commit: what this thread has freed is not free until then.
+    pub fn append(&mut self, op: &Op, mut payload: &[u8]) {
         let outcomes = self.state.outcomes.len();
         self.state.apply(&self.policy, op, |block| {
             self.memory.write(block.at, payload.split_off(..block.len as usize).expect("the parts fill the payload"));
@@ -158,7 +161,6 @@ impl<M: Memory> Log<M> {
         };
         self.wake_others |= new.iter().any(|(ticket, _)| ticket.party != self.party);
         op.serialize(&mut self.unsaved).expect("a Vec accepts any write");
-        Ok(())
     }
 
     fn reserve(&mut self, top: u64, limit: u32) -> Result<(), Exhausted> {

@@ -6,11 +6,13 @@
 //! | `state` | What every call means: a deterministic state machine over ordinary collections |
 //! | `store`, `arena` | Which rows come out next, and where their bytes lie |
 //! | `log` | Keeps one copy of that state on each thread in step, through shared memory |
+//! | `lease` | Lets a lone producer and consumer skip the lock |
 //! | `handle` | One thread's calls, as tickets and replies |
 //! | `rows` | Checks what goes in against the fields, and shapes what comes out |
 
 mod arena;
 mod handle;
+mod lease;
 mod log;
 mod memory;
 mod rows;

@@ -58,6 +58,11 @@ impl Shaper {
         Ok(Self { fields: fields.clone(), one_by_one: policy.order != Order::Fifo, priority, collations, opened: None })
     }
 
+    /// Whether a parcel of tensors fits the fields.
+    pub fn is_valid(&self, parcel: &[u8]) -> bool {
+        wire::check(&self.fields, parcel).is_ok()
+    }
+
     /// Checks a parcel, and gives the runs to store for it. They lie end to end in `parcel`, which it may rewrite.
     pub fn admit(&self, parcel: &mut Vec<u8>) -> Result<Vec<Part>> {
         let (form, rows) = wire::header(parcel);

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::arena::{Arena, Block};
+use super::lease::Leases;
 use super::store::{Piece, Store};
 use super::{Order, Policy};
 
@@ -59,6 +60,16 @@ pub enum Op {
     /// Every thread on this side has died, or (`None`) a new thread has come. While a side is lost, a call on the
     /// other fails if it would have to wait. A call from the lost side proves otherwise.
     Lose(Option<Side>),
+    /// Starts a lease, whose word holds `mark`.
+    Grant {
+        side: Side,
+        mark: u32,
+        party: u32,
+        rows: u32,
+        row_bytes: u32,
+    },
+    /// Takes in the uses of a lease, whose word now holds this.
+    Settle(Side, u32),
     /// The party has read its outcomes and their rows.
     Collect {
         party: u32,
@@ -109,7 +120,8 @@ struct Consumer {
 #[derive(BorshSerialize, BorshDeserialize)]
 pub struct State {
     pub arena: Arena,
-    store: Store,
+    pub(super) store: Store,
+    pub(super) leases: Leases,
     producers: VecDeque<Producer>,
     consumers: VecDeque<Consumer>,
     /// Outcomes that their parties have yet to collect. Rows in them are still in storage.
@@ -129,6 +141,7 @@ impl State {
         Self {
             arena: Arena::new(start),
             store,
+            leases: Leases::default(),
             producers,
             consumers,
             outcomes,
@@ -144,21 +157,44 @@ impl State {
         self.store.rows
     }
 
+    pub fn has_waiters(&self) -> bool {
+        !self.producers.is_empty() || !self.consumers.is_empty()
+    }
+
+    /// Whether an enqueue or dequeue that finds room or rows would have no other effect.
+    pub(super) fn is_calm(&self) -> bool {
+        !self.has_waiters() && !self.closed && self.lost.is_none()
+    }
+
+    pub(super) fn new_run(&mut self, len: u32, rows: u32, priority: i64) -> Piece {
+        self.runs += 1;
+        Piece {
+            block: self.arena.allocate(len),
+            run: self.runs,
+            run_rows: rows,
+            first: 0,
+            rows,
+            priority,
+            is_series: false,
+        }
+    }
+
     /// `place` is told where each part of an enqueue must be written.
     pub fn apply(&mut self, policy: &Policy, op: &Op, mut place: impl FnMut(Block)) {
         match *op {
             Op::Enqueue(ticket, ref parts) => {
                 self.lost.take_if(|side| *side == Side::Producers);
                 let store = |&Part { len, rows, priority }| {
-                    self.runs += 1;
-                    let block = self.arena.allocate(len);
-                    place(block);
-                    Piece { block, run: self.runs, run_rows: rows, first: 0, rows, priority }
+                    let piece = self.new_run(len, rows, priority);
+                    place(piece.block);
+                    piece
                 };
                 let waiting = parts.iter().map(store).collect();
                 self.producers.push_back(Producer { ticket, waiting, enqueued: 0 });
             }
             Op::Close(ticket) => self.producers.push_back(Producer { ticket, waiting: VecDeque::new(), enqueued: 0 }),
+            Op::Grant { side, mark, party, rows, row_bytes } => self.grant(side, mark, party, rows, row_bytes),
+            Op::Settle(side, word) => self.settle(policy, side, word),
             Op::Lose(side) => self.lost = side,
             Op::Dequeue(ticket, want) => {
                 self.lost.take_if(|side| *side == Side::Consumers);
@@ -173,6 +209,7 @@ impl State {
             Op::Evict { party } => {
                 self.withdraw(policy, |waiting| waiting.party == party);
                 self.unclaim(policy);
+                self.release_block(party);
                 self.outcomes.reverse();
                 self.collect(party, |state, pieces| state.store.put_back(&policy.order, pieces));
                 self.outcomes.reverse();
@@ -322,7 +359,7 @@ impl State {
     }
 
     /// Notes that rows have left for good, and frees each run that has none left.
-    fn discard(&mut self, pieces: &[Piece]) {
+    pub(super) fn discard(&mut self, pieces: &[Piece]) {
         for piece in pieces {
             let index = self.dwindling.iter().position(|&(run, _)| run == piece.run);
             match index.map_or(piece.run_rows, |index| self.dwindling.swap_remove(index).1) - piece.rows {

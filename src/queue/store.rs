@@ -18,6 +18,8 @@ pub struct Piece {
     pub first: u32,
     pub rows: u32,
     pub priority: i64,
+    /// The run is a parcel for each row, all of one length, as a lease writes them.
+    pub is_series: bool,
 }
 
 impl Piece {
@@ -51,6 +53,11 @@ pub struct Store {
 }
 
 impl Store {
+    /// In a FIFO queue, the next to leave first.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter()
+    }
+
     pub fn put(&mut self, order: &Order, piece: Piece) {
         self.count_in(&piece);
         match self.pieces.back_mut() {

@@ -4,7 +4,7 @@ mod shuffling;
 
 use std::sync::{Arc, Mutex};
 
-use super::{Call, Handle, Memory, Order, Part, Policy, Reply};
+use super::{Call, Handle, Memory, Order, Part, Policy, Portion, Reply, Want};
 
 /// Memory that calls `step` before each access, so that a test can switch threads or kill one there.
 /// A write is two accesses, so that a thread can die in the middle of one.
@@ -20,7 +20,7 @@ struct TestMemory {
 impl TestMemory {
     fn new() -> Self {
         Self {
-            bytes: Arc::new(Mutex::new(vec![0; 128])),
+            bytes: Arc::new(Mutex::new(vec![0; 256])),
             step: Arc::new(|| true),
             ghost: Arc::default(),
             on_notify: Arc::new(|| {}),
@@ -113,8 +113,21 @@ fn values(reply: &Reply) -> Vec<u32> {
         .collect()
 }
 
+/// Tries a call of one row on a lease, as TypeScript does first.
+fn try_lease(handle: &mut Handle<TestMemory>, call: &Call) -> Option<Reply> {
+    let one = |row: &[u8]| Reply::Rows(vec![Portion { run: 0, parcel: row.to_vec().into(), rows: 0..1 }]);
+    match call {
+        Call::Enqueue { payload, .. } if payload.len() == 8 => handle.try_enqueue(payload).then_some(Reply::Done),
+        Call::Dequeue(Want::Exactly(1)) => handle.try_dequeue().map(one),
+        _ => None,
+    }
+}
+
 /// Makes a call that is answered at once.
 fn ask(handle: &mut Handle<TestMemory>, call: Call) -> Reply {
+    if let Some(reply) = try_lease(handle, &call) {
+        return reply;
+    }
     handle.submit(call);
     handle.poll().unwrap();
     handle.next_reply().expect("the call does not wait").1

@@ -9,7 +9,7 @@ use shuttle::sync::{Condvar, Mutex as ModelMutex};
 use shuttle::{Config, Runner, thread};
 
 use super::*;
-use crate::queue::{SIGNAL, Wait, Want};
+use crate::queue::{SIGNAL, Wait};
 
 /// A thread's handle, which dies after `life` accesses, and what stands in for `Atomics.waitAsync`.
 struct Party {
@@ -39,6 +39,9 @@ impl Party {
 
     /// `None` if the thread dies first.
     fn call(&mut self, call: Call) -> Option<Reply> {
+        if let Some(reply) = try_lease(&mut self.handle, &call) {
+            return (self.life.load(Relaxed) >= 0).then_some(reply);
+        }
         self.handle.submit(call);
         loop {
             let wait = self.handle.poll().unwrap();
@@ -59,15 +62,15 @@ impl Party {
     }
 }
 
-const ROWS: u32 = 6;
+const ROWS: u32 = 8;
 
 /// Two producers and two consumers. With `deaths`, one of each dies at a random access, and the owner evicts it.
 fn scenario(deaths: bool) {
-    let (shared, futex, capacity) = (TestMemory::new(), Arc::default(), thread_rng().gen_range(1..4));
+    let (shared, futex, capacity) = (TestMemory::new(), Arc::default(), thread_rng().gen_range(1..12));
     let spawn = |mortal: bool, work: Box<dyn Fn(&mut Party) -> Vec<u32> + Send>| {
         let (mut party, mut owner) = (Party::join(&shared, &futex, capacity), Party::join(&shared, &futex, capacity));
         if mortal {
-            party.life.store(thread_rng().gen_range(0..120), Relaxed);
+            party.life.store(thread_rng().gen_range(0..160), Relaxed);
         }
         thread::spawn(move || {
             let rows = work(&mut party);
@@ -76,24 +79,27 @@ fn scenario(deaths: bool) {
         })
     };
     let produce = |first: u32| {
+        let size = thread_rng().gen_range(1..3);
         Box::new(move |party: &mut Party| {
             let rows: Vec<u32> = (first..first + ROWS).collect();
-            rows.chunks(2)
-                .take_while(|pair| party.call(enqueue(&Order::Fifo, pair)).is_some())
+            rows.chunks(size)
+                .take_while(|rows| party.call(enqueue(&Order::Fifo, rows)).is_some())
                 .flatten()
                 .copied()
                 .collect()
         })
     };
-    let consume = |rows: u32| {
+    let consume = |want: Want| {
         Box::new(move |party: &mut Party| {
-            let batches =
-                std::iter::from_fn(|| party.call(Call::Dequeue(Want::UpTo(rows))).map(|reply| values(&reply)));
+            let batches = std::iter::from_fn(|| party.call(Call::Dequeue(want)).map(|reply| values(&reply)));
             batches.take_while(|batch| !batch.is_empty()).flatten().collect()
         })
     };
     let producers = [spawn(false, produce(0)), spawn(deaths, produce(100))];
-    let consumers = [spawn(false, consume(3)), spawn(deaths, consume(1))];
+    let consumers = [
+        spawn(false, consume(if thread_rng().r#gen() { Want::UpTo(3) } else { Want::Exactly(1) })),
+        spawn(deaths, consume(Want::Exactly(1))),
+    ];
     let acknowledged = producers.map(|thread| thread.join().unwrap()).concat();
     Party::join(&shared, &futex, capacity).call(Call::Close).unwrap();
     let received = consumers.map(|thread| thread.join().unwrap());

@@ -7,7 +7,6 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::error::Code;
-use crate::queue::Want;
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -18,6 +17,7 @@ enum Action {
     },
     Close,
     Cancel,
+    Size,
     /// The call made this many steps ago.
     Abort(usize),
 }
@@ -29,6 +29,7 @@ enum Answer {
     Cancelled(usize),
     Aborted(usize),
     Ended,
+    Size(usize, bool),
 }
 
 #[derive(Default)]
@@ -124,6 +125,7 @@ fn answer(reply: &Reply) -> Answer {
         Reply::Refused { error, .. } if error.0.code == Code::OutOfRange => Answer::Ended,
         Reply::Refused { enqueued, .. } => Answer::Cancelled(*enqueued as usize),
         Reply::Aborted { enqueued } => Answer::Aborted(*enqueued as usize),
+        Reply::Status { size, closed } => Answer::Size(*size as usize, *closed),
         _ => Answer::Done,
     }
 }
@@ -132,6 +134,9 @@ fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
         40 => (1..7usize).prop_map(Action::Enqueue),
         40 => (1..7usize, any::<bool>()).prop_map(|(rows, up_to)| Action::Dequeue { rows, up_to }),
+        60 => Just(Action::Enqueue(1)),
+        60 => Just(Action::Dequeue { rows: 1, up_to: false }),
+        15 => Just(Action::Size),
         15 => (1..5usize).prop_map(Action::Abort),
         1 => Just(Action::Close),
         1 => Just(Action::Cancel),
@@ -139,12 +144,12 @@ fn action() -> impl Strategy<Value = Action> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn every_call_ends_as_on_the_plain_queue(
         (by_priority, capacity) in (any::<bool>(), prop::option::of(1..9u32)),
-        script in prop::collection::vec((0..3usize, action()), 1..120),
+        script in prop::collection::vec((prop_oneof![4 => Just(0), 1 => 1..3usize], action()), 1..120),
     ) {
         let order = if by_priority { Order::Priority { field: String::new() } } else { Order::Fifo };
         let memory = TestMemory::new();
@@ -161,6 +166,10 @@ proptest! {
                 Action::Dequeue { rows, up_to } => {
                     plain.dequeues.push((step, rows, up_to, Vec::new()));
                     Call::Dequeue(if up_to { Want::UpTo(rows as u32) } else { Want::Exactly(rows as u32) })
+                }
+                Action::Size => {
+                    plain.answers.insert(step, Answer::Size(plain.rows.len(), plain.closed));
+                    Call::Status
                 }
                 Action::Close => {
                     plain.enqueues.push((step, None, 0));
@@ -179,7 +188,9 @@ proptest! {
                     Call::Abort(number)
                 }
             };
-            calls.push((who, handles[who].submit(call)));
+            let at_once = try_lease(&mut handles[who], &call);
+            answers.extend(at_once.as_ref().map(|reply| (step, answer(reply))));
+            calls.push((who, if at_once.is_some() { 0 } else { handles[who].submit(call) }));
             handles[who].poll().unwrap();
             plain.settle();
             for (who, handle) in handles.iter_mut().enumerate() {
@@ -189,8 +200,6 @@ proptest! {
                 }
             }
             prop_assert_eq!(&answers, &plain.answers);
-            let status = ask(&mut handles[who], Call::Status);
-            prop_assert!(matches!(status, Reply::Status { size, closed } if size as usize == plain.rows.len() && closed == plain.closed), "{:?}", status);
         }
     }
 }
@@ -203,6 +212,7 @@ fn storage_stops_growing_once_rows_leave_as_fast_as_they_come() {
         for round in 0..2000 {
             ask(&mut handle, enqueue(&Order::Fifo, &vec![7; 2 + round % 50]));
             ask(&mut handle, Call::Dequeue(Want::Exactly(1)));
+            (0..round % 9).for_each(|_| drop(ask(&mut handle, enqueue(&Order::Fifo, &[7]))));
             ask(&mut handle, Call::Dequeue(Want::Some));
         }
         memory.bytes.lock().unwrap().len()

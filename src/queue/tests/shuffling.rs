@@ -1,5 +1,5 @@
 use super::*;
-use crate::queue::{Side, Want};
+use crate::queue::Side;
 
 /// Pearson's statistic for how evenly `order` gives the 24 permutations of four rows.
 fn chi_squared(order: impl Fn(u64) -> Vec<u32>) -> f64 {
