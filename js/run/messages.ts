@@ -32,6 +32,7 @@ export type ToRun =
 export type ToWorker =
   | { type: 'start'; module: WebAssembly.Module }
   | { type: 'table'; id: number; parcel: Uint8Array | undefined }
+  | { type: 'allocate'; run: number; bytes: number }
   | LeadOrder
   | ({ type: 'help'; run: number; plan: Plan } & HelperLinks)
   | (ToRun & { run: number });
@@ -40,6 +41,7 @@ export type FromRun =
   | { type: 'read'; stream: number; input: number; argument: Uint8Array | undefined }
   | { type: 'finished'; error: ErrorData | undefined }
   | { type: 'close'; stream: number }
+  | { type: 'buffer'; buffer: ArrayBuffer }
   | { type: 'recruit'; helpers: HelperLinks[] };
 
 export type FromWorker =

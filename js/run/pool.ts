@@ -23,6 +23,9 @@ const IDLE_MS = 10_000;
 const configuration: Configuration = {};
 const workers = new Set<PoolWorker>();
 let blobUrl: string | undefined;
+let runs = 0;
+
+export const newRunId = (): number => ++runs;
 
 /** Sets how workers start. It affects workers started afterwards, so call it before anything else. */
 export function configure(options: Configuration): void {

@@ -6,12 +6,10 @@ import type { BlockSource } from '../io/blocks.js';
 import type { QueueLink } from '../queue/end.js';
 import { lazily } from './driver.js';
 import { type FromRun, type HelperLinks, portsOf } from './messages.js';
-import { type Client, pickWorker, type PoolWorker, workerCount } from './pool.js';
-
-let runs = 0;
+import { type Client, newRunId, pickWorker, type PoolWorker, workerCount } from './pool.js';
 
 export class Session implements Client {
-  readonly #id = ++runs;
+  readonly #id = newRunId();
   /** Holding it keeps its tables alive. */
   readonly #blueprint: Blueprint;
   /** The lead first. */
@@ -47,6 +45,7 @@ export class Session implements Client {
     if (message.type === 'read') return void this.#read(message);
     if (message.type === 'finished') return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
     if (message.type === 'recruit') return this.#recruit(message.helpers);
+    if (message.type !== 'close') return;
     this.#streams.get(message.stream)?.close();
     this.#streams.delete(message.stream);
   }

@@ -2,6 +2,7 @@
 
 import { heap, tray } from '../core/instance.js';
 import type { Field } from '../core/plan.js';
+import { LARGE_BYTES, takeSpare } from '../run/spares.js';
 import { fromLabels } from './axes.js';
 import { type ArrayClass, ARRAYS, DTYPES, Views } from './dtype.js';
 import type { AxisLabel, Element, Tensor, TypedArray } from './types.js';
@@ -87,10 +88,10 @@ export class ElementReader {
       return small;
     }
     const values = source.subarray(start, start + count);
-    if (!this.#buffers) return new type(values);
-    let buffer = this.#buffers[field];
+    let buffer = this.#buffers ? this.#buffers[field] : bytes >= LARGE_BYTES && takeSpare(bytes);
     // A buffer that the user has transferred has no length, and is replaced like a small one.
-    if (!buffer || buffer.byteLength < bytes) buffer = this.#buffers[field] = new ArrayBuffer(2 * bytes);
+    if (this.#buffers && !(buffer && buffer.byteLength >= bytes)) buffer = this.#buffers[field] = new ArrayBuffer(2 * bytes);
+    if (!buffer) return new type(values);
     const own = new type(buffer, 0, count);
     own.set(values as never);
     return own;

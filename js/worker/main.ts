@@ -31,6 +31,15 @@ function add(run: number, job: Job): void {
   job.done.then(() => jobs.delete(run), crash);
 }
 
+/** See `spares.ts`. If there is no memory, the page finds that out for itself. */
+function allocate(run: number, size: number): void {
+  try {
+    const bytes = new Uint8Array(size);
+    for (let at = 0; at < size; at += 4096) bytes[at] = 1;
+    post({ type: 'buffer', run, buffer: bytes.buffer }, [bytes.buffer]);
+  } catch { /* See above. */ }
+}
+
 function receive(message: ToWorker): void {
   switch (message.type) {
     case 'start':
@@ -40,6 +49,8 @@ function receive(message: ToWorker): void {
       if (!message.parcel) return tableDrop(message.id);
       tray.put(message.parcel);
       return tableUnpack(message.id);
+    case 'allocate':
+      return allocate(message.run, message.bytes);
     case 'lead':
       return add(message.run, lead(message, (fromRun, transfer) => post({ ...fromRun, run: message.run }, transfer)));
     case 'help':

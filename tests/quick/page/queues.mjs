@@ -101,6 +101,16 @@ export default {
     assert.deepEqual(await drain(urgent), [-Infinity, -2, -0.25, 0.5, 3]);
   },
 
+  async 'large elements come out whole, each on a buffer of its own'() {
+    const queue = new FIFOQueue({ capacity: 1, fields: { x: { dtype: 'int32', shape: [100_000] } } }), arrays = [];
+    for (const value of range(60)) {
+      await queue.enqueue({ x: new Int32Array(100_000).fill(value) });
+      arrays.push((await queue.dequeue()).x.data);
+      await sleep(2);
+    }
+    assert.isTrue(arrays.every((array, value) => array.buffer.byteLength === 400_000 && array.every((word) => word === value)));
+  },
+
   async 'a shared name gives the same queue, in a worker too, or names the mismatch'() {
     const options = { capacity: 2, fields: { x: 'int32' }, sharedName: 'inbox' }, queue = new FIFOQueue(options), job = startJob('byName', queue, options);
     assert.deepEqual(plain(await new FIFOQueue(options).dequeue()), { x: 7 });
