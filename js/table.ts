@@ -1,14 +1,18 @@
-import { CheckedPlan, TableDraft, tableDrop, tableLookup } from './core/generated/millrace.js';
+import { TableDraft, tableDrop, tableEntries, tableLookup } from './core/generated/millrace.js';
 import { explain, tray } from './core/instance.js';
 import { withCore } from './core/module.js';
-import type { Layout, Unknown } from './core/plan.js';
+import type { Field, Layout, Unknown } from './core/plan.js';
 import { readFiles } from './dataset/blueprint.js';
+import type { Dataset } from './dataset/dataset.js';
+import { summarize } from './dataset/summary.js';
 import { invalid, MillraceError, placed } from './errors.js';
-import { openLocation } from './io/open.js';
 import { type Source, TEXT_OPTIONS, type TextOptions } from './io/source.js';
-import { checkOptions, describe, integer } from './options.js';
-import { Driver } from './run/driver.js';
+import { checkOptions, describe, integer, MAX_INT32 } from './options.js';
+import { runHere } from './run/here.js';
 import { dropTableEverywhere, warmUp } from './run/pool.js';
+import { openSaved, type Saved } from './saved.js';
+import { ElementReader } from './tensor/read.js';
+import type { DType, Element, Fields, Typed } from './tensor/types.js';
 import { ParcelWriter } from './tensor/write.js';
 
 export type Word = string | Uint8Array;
@@ -33,6 +37,27 @@ export interface TableFileOptions extends TableOptions, TextOptions {
   trim?: boolean;
 }
 
+export interface TableDatasetOptions extends TableOptions {
+  /** Words that get the first ids, such as `['<pad>', '<unk>']`. */
+  reserved?: readonly string[];
+  /** Leave out words that occur less often. */
+  minCount?: number;
+  /** Keep at most this many words, the reserved ones among them. */
+  maxSize?: number;
+  signal?: AbortSignal;
+}
+
+export interface SavedTable extends Saved<'LookupTable'>, Unknown {
+  /** A word that is not UTF-8 is an array of its bytes. */
+  words: (string | number[])[];
+  /** Empty if each word's id is its index. */
+  ids: number[];
+}
+
+type Entries = { words: Typed<'string' | 'bytes', 'varying'>; ids: Typed<'int32', 'varying'> };
+
+const scalar = (name: string, dtype: DType): Field => ({ name, type: { dtype, kind: 'dense', shape: [] } });
+
 const TABLE_OPTIONS = ['defaultValue', 'oovBuckets'];
 
 let tables = 0;
@@ -51,7 +76,7 @@ let writers: Record<'string' | 'bytes', ParcelWriter> | undefined;
 /** Puts words on the tray. Returns whether they went as bytes. */
 function putWords(words: readonly Word[]): boolean {
   if (!Array.isArray(words)) throw invalid(`expected a word or an array of words, found ${describe(words)}`);
-  const writer = (dtype: 'string' | 'bytes'): ParcelWriter => new ParcelWriter([{ name: 'words', type: { dtype, kind: 'dense', shape: [] } }], true);
+  const writer = (dtype: 'string' | 'bytes'): ParcelWriter => new ParcelWriter([scalar('words', dtype)], true);
   writers ??= { string: writer('string'), bytes: writer('bytes') };
   const isBytes = words.some((word) => word instanceof Uint8Array), chosen = writers[isBytes ? 'bytes' : 'string'];
   chosen.setColumns({ words });
@@ -65,8 +90,11 @@ export class LookupTable {
   readonly size: number;
   /** @internal The number by which plans and workers know it. */
   readonly handle = ++tables;
+  readonly #unknown: Unknown;
+  #byId: Map<number, Word> | undefined;
 
   private constructor(draft: TableDraft, unknown: Unknown) {
+    this.#unknown = unknown;
     this.size = draft.finish(this.handle, unknown);
     collected ??= new FinalizationRegistry((handle) => {
       tableDrop(handle);
@@ -80,7 +108,7 @@ export class LookupTable {
     checkOptions('LookupTable.fromArray', options, TABLE_OPTIONS);
     return withCore(() => {
       const draft = new TableDraft(null);
-      draft.push(putWords(words));
+      draft.push(putWords(words), false);
       return new LookupTable(draft, unknownOf(options));
     });
   }
@@ -90,25 +118,62 @@ export class LookupTable {
     checkOptions('LookupTable.fromFile', options, [...TABLE_OPTIONS, ...TEXT_OPTIONS, 'vocabSize', 'keyColumn', 'valueColumn', 'delimiter', 'trim']);
     // A pipeline nearly always follows, and its worker can start while the vocabulary loads.
     warmUp();
-    const unknown = unknownOf(options), { plan, inputs } = readFiles(source, 'line', options, { lines: { field: 'words' } });
+    const unknown = unknownOf(options), blueprint = readFiles(source, 'line', options, { lines: { field: 'words' } });
     try {
-      const draft = new TableDraft(layoutOf(options)), checked = new CheckedPlan(plan);
-      const driver = new Driver(checked, { seed: 0, epoch: 0, helpers: 0, alwaysShare: false }, {
-        inputs,
-        open(index) {
-          const input = inputs[index] as (typeof inputs)[number];
-          return 'open' in input ? input.open({ run: new AbortController().signal }) : openLocation(input.location);
-        },
-      });
-      checked.free();
-      await driver.run(() => { if (!draft.push(false)) driver.stop(); });
+      const draft = new TableDraft(layoutOf(options));
+      await runHere(blueprint, () => draft.push(false, false));
       const table = new LookupTable(draft, unknown);
       warmUp(table.handle);
       return table;
     } catch (thrown) {
       const error = explain(thrown);
-      throw error instanceof MillraceError ? placed(error, { source: inputs[0]?.name }) : error;
+      throw error instanceof MillraceError ? placed(error, { source: blueprint.inputs[0]?.name }) : error;
     }
+  }
+
+  /** Counts the words of a field in one pass. The commonest come first, and equally common ones in order of their bytes. */
+  static async fromDataset<S extends Fields>(dataset: Dataset<S>, field: keyof S & string, options: TableDatasetOptions = {}): Promise<LookupTable> {
+    checkOptions('LookupTable.fromDataset', options, [...TABLE_OPTIONS, 'reserved', 'minCount', 'maxSize', 'signal']);
+    const { reserved = [], minCount = 1, maxSize = MAX_INT32, signal, ...rest } = options, first = LookupTable.fromArray(reserved);
+    const vocabulary = { minCount: integer('minCount', minCount, 1), maxSize: integer('maxSize', maxSize, Math.max(1, reserved.length)) };
+    const found: Word[] = (await summarize<Entries>(dataset, field, { vocabulary }, signal)).words.data, places = first.lookup(found);
+    return LookupTable.fromArray([...reserved, ...found.filter((_, at) => places[at] === -1)].slice(0, maxSize), rest);
+  }
+
+  /** Opens what `toJSON` or `JSON.stringify` gave. */
+  static fromJSON(json: SavedTable | string): LookupTable {
+    const saved = openSaved('LookupTable', json) as unknown as SavedTable, { ids } = saved;
+    if (!Array.isArray(saved.words) || !Array.isArray(ids)) throw new MillraceError('DATA_LOSS', 'the saved LookupTable is damaged');
+    const words = saved.words.map((word) => (Array.isArray(word) ? Uint8Array.from(word) : word)), isBytes = saved.words.some(Array.isArray);
+    return withCore(() => {
+      const draft = new TableDraft(null), hasIds = ids.length > 0;
+      const writer = new ParcelWriter([scalar('words', isBytes ? 'bytes' : 'string'), ...hasIds ? [scalar('ids', 'int32')] : []], true);
+      writer.setColumns(hasIds ? { words, ids } : { words });
+      writer.end();
+      draft.push(isBytes, hasIds);
+      return new LookupTable(draft, unknownOf(saved));
+    });
+  }
+
+  toJSON(): SavedTable {
+    const { words, ids } = this.#entries();
+    return { millrace: 'LookupTable', version: 1, ...this.#unknown, words: words.data.map((word) => (typeof word === 'string' ? word : [...word])), ids: [...ids.data] };
+  }
+
+  /** The word of an id, or `undefined` if none has it. Of words that share an id, it is the first. */
+  word(id: number): Word | undefined {
+    if (!this.#byId) {
+      const { words, ids } = this.#entries();
+      this.#byId = new Map(words.data.map((word, at): [number, Word] => [ids.data[at] ?? at, word]).reverse());
+    }
+    return this.#byId.get(id);
+  }
+
+  #entries(): Element<Entries> {
+    return withCore(() => {
+      tableEntries(this.handle);
+      return new ElementReader([scalar('words', 'string'), scalar('ids', 'int32')]).readTray() as Element<Entries>;
+    });
   }
 
   /** The id of a word, or the ids of some, with `defaultValue` or a bucket for each that is absent. */

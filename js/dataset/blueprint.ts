@@ -2,9 +2,10 @@
 
 import { CheckedPlan } from '../core/generated/millrace.js';
 import { withCore } from '../core/module.js';
-import type { Field, Format, Plan, SourcePlan, StagePlan } from '../core/plan.js';
-import type { InputName } from '../errors.js';
-import { compressionOf, encodingOf, type Input, type Source, type TextOptions, toInputs } from '../io/source.js';
+import type { Field, Files, Format, Plan, SourcePlan, StagePlan } from '../core/plan.js';
+import { type InputName, invalid } from '../errors.js';
+import { compressionOf, encodingOf, type Input, type ReaderOptions, type Source, type TextOptions, toInputs } from '../io/source.js';
+import { oneOf, seedOf } from '../options.js';
 import type { LookupTable } from '../table.js';
 
 export interface Blueprint {
@@ -33,10 +34,23 @@ export const fromSource = (source: SourcePlan, inputs: readonly Input[], tables:
 export const withStage = ({ plan, inputs, tables }: Blueprint, stage: StagePlan, more: readonly LookupTable[] = []): Blueprint =>
   check({ ...plan, stages: [...plan.stages, stage] }, inputs, [...tables, ...more]);
 
-export function readFiles(source: Source, unit: InputName['unit'], options: TextOptions, format: Format): Blueprint {
-  const inputs = toInputs(source, unit, options);
-  return fromSource({ files: { count: inputs.length, compression: compressionOf(options), encoding: encodingOf(options), format } }, inputs);
+export function readInputs(inputs: readonly Input[], options: ReaderOptions & TextOptions, format: Format): Blueprint {
+  const { onError = 'fail', onSkip, html = false, shuffleFiles = false } = options, skipsBadRecords = oneOf('onError', onError, ['fail', 'skip']) === 'skip';
+  if (onSkip !== undefined && (!skipsBadRecords || typeof onSkip !== 'function')) throw invalid("onSkip must be a function, and needs onError: 'skip'");
+  const files: Files = {
+    count: inputs.length,
+    format,
+    compression: [compressionOf(options)],
+    encoding: encodingOf(options),
+    refusesHtml: !html,
+    skipsBadRecords,
+    shuffle: [Boolean(shuffleFiles), typeof shuffleFiles === 'object' ? seedOf(shuffleFiles.seed) : null],
+  };
+  return fromSource({ files }, inputs.map((input) => (skipsBadRecords ? { ...input, skips: { onSkip } } : input)));
 }
+
+export const readFiles = (source: Source, unit: InputName['unit'], options: ReaderOptions & TextOptions, format: Format): Blueprint =>
+  readInputs(toInputs(source, unit, options), options, format);
 
 /** Runs `find` at most once at a time, and never again after it has succeeded. */
 export function eventually(find: () => Promise<Blueprint>): Eventual {

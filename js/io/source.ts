@@ -16,6 +16,8 @@ export type Source = OneSource | readonly OneSource[];
 export interface SourceOptions {
   /** By default gzip and zstd are known by their first bytes. */
   compression?: Compression;
+  /** Set to `true` if the file is meant to be an HTML page. Otherwise one is taken for an error page, and refused. */
+  html?: boolean;
   /** Passed to `fetch` for URLs, such as `headers` and `credentials`. */
   fetch?: Omit<RequestInit, 'signal'>;
 }
@@ -25,7 +27,17 @@ export interface TextOptions extends SourceOptions {
   encoding?: string;
 }
 
-export const SOURCE_OPTIONS = ['compression', 'fetch'];
+export interface ReaderOptions extends SourceOptions {
+  /** With `'skip'`, a record that cannot be parsed is left out, and counted in the iterator's `stats()`. */
+  onError?: 'fail' | 'skip';
+  /** Hears of each skipped record. Without it, the first of a pass is a console warning. */
+  onSkip?: ((error: MillraceError) => void) | undefined;
+  /** Read the files in a new order on each pass. */
+  shuffleFiles?: boolean | { seed: number };
+}
+
+export const READER_OPTIONS = ['onError', 'onSkip', 'shuffleFiles'];
+export const SOURCE_OPTIONS = ['compression', 'fetch', 'html'];
 export const TEXT_OPTIONS = [...SOURCE_OPTIONS, 'encoding'];
 
 export interface Opening {
@@ -36,7 +48,7 @@ export interface Opening {
 }
 
 /** One file or feed. Any thread can open a `location`; only the user's thread can call `open`. */
-export type Input = InputName & ({ location: Location } | { open: (opening: Opening) => BlockSource });
+export type Input = InputName & { skips?: Pick<ReaderOptions, 'onSkip'> } & ({ location: Location } | { open: (opening: Opening) => BlockSource });
 
 const MAX_URLS = 1_000_000;
 
@@ -96,7 +108,7 @@ export function toInputs(source: Source, unit: InputName['unit'], options: Sourc
 }
 
 export const compressionOf = ({ compression = 'auto' }: SourceOptions): Compression =>
-  oneOf('compression', compression, ['auto', 'none', 'gzip', 'zlib', 'zstd']);
+  oneOf('compression', compression, ['auto', 'none', 'gzip', 'zlib', 'zstd', 'deflate']);
 
 /** `null` for UTF-8, which needs no decoder. */
 export function encodingOf({ encoding = 'utf-8' }: TextOptions): string | null {

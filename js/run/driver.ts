@@ -2,7 +2,7 @@
 
 import { type CheckedPlan, Lead, Pulled } from '../core/generated/millrace.js';
 import { tray } from '../core/instance.js';
-import type { RunOptions } from '../core/plan.js';
+import type { Report, RunOptions } from '../core/plan.js';
 import { fromReport, type InputName, isReport, MillraceError, placed } from '../errors.js';
 import type { BlockSource } from '../io/blocks.js';
 import { isPauseDue, pause } from '../pause.js';
@@ -14,6 +14,7 @@ export interface Requests {
   close(stream: number): void;
   /** A task for a helper is on the tray. */
   task(): void;
+  skipped(report: Report): void;
   wake(afterMs: number): void;
 }
 
@@ -21,6 +22,7 @@ export interface Surroundings {
   inputs: readonly InputName[];
   open(input: number, hasArgument: boolean): BlockSource;
   handOver?(): void;
+  skipped?(report: Report): void;
 }
 
 export class Driver implements Requests {
@@ -113,6 +115,10 @@ export class Driver implements Requests {
 
   task(): void {
     this.#around.handOver?.();
+  }
+
+  skipped(report: Report): void {
+    this.#around.skipped?.(report);
   }
 
   wake(afterMs: number): void {

@@ -22,6 +22,11 @@ export interface IterateOptions {
   reuseBuffers?: boolean;
 }
 
+export interface Stats {
+  /** Records that `onError: 'skip'` has left out. Reading runs ahead, so the count is final only at the end. */
+  skipped: number;
+}
+
 /** What a pass needs from its dataset. It is asked for at the first `next()`. */
 export type Begin = () => { blueprint: Blueprint | Promise<Blueprint>; seed: number; epoch: number };
 
@@ -34,6 +39,8 @@ class Pass {
   readonly #begin: Begin;
   readonly #options: IterateOptions;
   #running: { blueprint: Blueprint; session: Session; queue: OwnerEnd; outlet: Outlet; reader: ElementReader } | undefined;
+  /** Kept after the end, for its counts. */
+  session: Session | undefined;
   #ended: { failed: boolean; error?: unknown } | undefined;
   /** Ends a wait that nothing else would. */
   #interrupt: (() => void) | undefined;
@@ -69,11 +76,13 @@ class Pass {
     try {
       if (!this.#running && !this.#ended) await this.#start();
       while (this.#running) {
-        const { queue, outlet } = this.#running;
+        const { blueprint, session, queue, outlet } = this.#running;
         if (isPauseDue()) await pause();
         const value = this.#take();
         if (value) return { done: false, value };
-        if (this.#running && !await dequeueInto(queue, NEXT_RUN, () => outlet.load())) this.end(false);
+        if (!this.#running || await dequeueInto(queue, NEXT_RUN, () => outlet.load())) continue;
+        if (blueprint.inputs.some((input) => input.skips)) await session.settled;
+        this.end(false);
       }
     } catch (thrown) {
       this.end(true, this.#running ? this.#running.session.originals.restore(explain(thrown)) : explain(thrown));
@@ -94,7 +103,7 @@ class Pass {
 
     const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_ELEMENTS);
     const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes: READ_AHEAD_BYTES }, fields: [], pads: false });
-    const session = new Session(blueprint, (error) => this.end(true, error));
+    const session = this.session = new Session(blueprint, (error) => this.end(true, error));
     this.#running = { blueprint, session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
     session.start({ seed, epoch }, workers, () => queue.share(false));
   }
@@ -138,6 +147,10 @@ export class DatasetIterator<S extends Fields = Fields> implements AsyncIterable
   /** After an error, every later call throws it again. */
   next(): Promise<IteratorResult<Element<S>, undefined>> {
     return this.#pass.next() as Promise<IteratorResult<Element<S>, undefined>>;
+  }
+
+  stats(): Stats {
+    return { skipped: this.#pass.session?.skipped ?? 0 };
   }
 
   /** Stops the work. Leaving a `for await` loop does this. */

@@ -1,6 +1,6 @@
 /** The messages between the user's thread and a pool worker. */
 
-import type { Plan, RunOptions } from '../core/plan.js';
+import type { Plan, Report, RunOptions } from '../core/plan.js';
 import type { ErrorData, InputName } from '../errors.js';
 import type { Location } from '../io/blocks.js';
 import type { QueueLink } from '../queue/end.js';
@@ -15,7 +15,7 @@ export interface LeadOrder {
   options: RunOptions;
   inputs: RemoteInput[];
   output: QueueLink;
-  /** The queue is this run's alone, and carries its end or error. Otherwise a `finished` message does. */
+  /** The queue is this run's alone, and carries its end or error. Otherwise the `finished` message does. */
   closesOutput: boolean;
 }
 
@@ -40,6 +40,7 @@ export type ToWorker =
 export type FromRun =
   | { type: 'read'; stream: number; input: number; argument: Uint8Array | undefined }
   | { type: 'finished'; error: ErrorData | undefined }
+  | { type: 'skipped'; reports: Report[] }
   | { type: 'close'; stream: number }
   | { type: 'buffer'; buffer: ArrayBuffer }
   | { type: 'recruit'; helpers: HelperLinks[] };

@@ -2,7 +2,7 @@
 
 import { CheckedPlan } from '../core/generated/millrace.js';
 import { tray } from '../core/instance.js';
-import type { Spec } from '../core/plan.js';
+import type { Report, Spec } from '../core/plan.js';
 import { type ErrorData, fromData, MillraceError, toData } from '../errors.js';
 import { type BlockSource, ignore } from '../io/blocks.js';
 import { openLocation } from '../io/open.js';
@@ -55,6 +55,7 @@ class CallerInputs {
 
 export function lead({ plan, options, inputs, output: link, closesOutput }: LeadOrder, post: Post): Job {
   const output = new GuestEnd(link), caller = new CallerInputs(post), checked = new CheckedPlan(plan);
+  const skips: Report[] = [];
   let team: { tasks: OwnerEnd; replies: OwnerEnd } | undefined;
 
   function recruit(): NonNullable<typeof team> {
@@ -71,6 +72,9 @@ export function lead({ plan, options, inputs, output: link, closesOutput }: Lead
   const driver = new Driver(checked, options, {
     inputs,
     open: (input, hasArgument) => (inputs[input]?.location ? openLocation(inputs[input].location) : caller.open(input, hasArgument)),
+    skipped(report) {
+      if (skips.push(report) === 1) queueMicrotask(() => post({ type: 'skipped', reports: skips.splice(0) }));
+    },
     handOver: () => void send((team ??= recruit()).tasks, ENQUEUE).catch((thrown: unknown) => driver.stop({ thrown })),
   });
   checked.free();
@@ -97,7 +101,7 @@ export function lead({ plan, options, inputs, output: link, closesOutput }: Lead
       if (closesOutput) await send(output, failWith(error)).catch(ignore);
     }
     output.detach();
-    if (!closesOutput) post({ type: 'finished', error });
+    post({ type: 'finished', error: closesOutput ? undefined : error });
   }
 
   return {

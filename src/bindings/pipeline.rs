@@ -28,6 +28,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn task(this: &Requests);
     #[wasm_bindgen(method)]
+    fn skipped(this: &Requests, report: JsValue);
+    #[wasm_bindgen(method)]
     fn wake(this: &Requests, after_ms: f64);
 }
 
@@ -106,13 +108,14 @@ impl Lead {
 
     /// `requests` must not call back into this object.
     pub fn pull(&mut self, requests: &Requests) -> Result<Pulled> {
-        let pulled = self.0.pull()?;
+        let pulled = self.0.pull();
         while let Some(request) = self.0.host.next_request() {
             match request {
                 Request::Read { stream, input, argument } => {
                     requests.read(stream, input, argument.map(tray::put).is_some())
                 }
                 Request::Close { stream } => requests.close(stream),
+                Request::Skipped(error) => requests.skipped(error.into()),
                 Request::Wake { after_ms } => requests.wake(after_ms),
                 Request::Task(assignment, chunk) => {
                     tray::with(|out| task::assign(assignment, &chunk, out));
@@ -120,7 +123,7 @@ impl Lead {
                 }
             }
         }
-        Ok(match pulled {
+        Ok(match pulled? {
             Pull::Rows(chunk) => {
                 tray::with(|out| wire::pack(&chunk, out));
                 Pulled::Rows
@@ -169,5 +172,29 @@ impl Outlet {
     /// Puts the next element on the tray. Returns false if it needs another parcel.
     pub fn next(&mut self) -> Result<bool> {
         tray::with(|out| self.0.next(out))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Transform(engine::Transform);
+
+#[wasm_bindgen]
+impl Transform {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "import('../plan.js').Program")] program: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "readonly import('../plan.js').Field[]")] takes: JsValue,
+    ) -> Result<Self> {
+        engine::Transform::new(&from_js(program)?, from_js(takes)?, &table::get, super::random_seed()? as u64).map(Self)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "import('../plan.js').Field[]")]
+    pub fn gives(&self) -> JsValue {
+        to_js(&self.0.gives)
+    }
+
+    /// Replaces the element on the tray with the result.
+    pub fn run(&mut self) -> Result<()> {
+        tray::with(|parcel| self.0.run(parcel))
     }
 }

@@ -24,10 +24,13 @@ fn register(id: u32, table: Table) {
     TABLES.with_borrow_mut(|tables| tables.insert(id, Rc::new(table)));
 }
 
-/// The parcel on the tray, whose one field holds words.
-fn take_words(is_bytes: bool) -> Result<Chunk> {
-    let ty = Type::scalar(if is_bytes { DType::Bytes } else { DType::String });
-    wire::open_whole(&[Field::new("words", ty)], tray::take().into())
+/// The parcel on the tray, whose fields are words and perhaps their ids.
+fn take_words(is_bytes: bool, has_ids: bool) -> Result<Chunk> {
+    let fields = [("words", if is_bytes { DType::Bytes } else { DType::String }), ("ids", DType::Int32)];
+    wire::open_whole(
+        &fields.map(|(name, dtype)| Field::new(name, Type::scalar(dtype)))[..=usize::from(has_ids)],
+        tray::take().into(),
+    )
 }
 
 #[wasm_bindgen]
@@ -43,8 +46,8 @@ impl TableDraft {
     }
 
     /// Adds the words on the tray. Returns whether it wants more.
-    pub fn push(&mut self, is_bytes: bool) -> Result<bool> {
-        self.0.push(&take_words(is_bytes)?).map(|()| !self.0.is_full())
+    pub fn push(&mut self, is_bytes: bool, has_ids: bool) -> Result<bool> {
+        self.0.push(&take_words(is_bytes, has_ids)?).map(|()| !self.0.is_full())
     }
 
     /// Registers the table as `id`, and returns its size.
@@ -63,12 +66,19 @@ impl TableDraft {
 /// Replaces the words on the tray with their ids. With `strict`, a word that is absent is an error.
 #[wasm_bindgen(js_name = tableLookup)]
 pub fn lookup(id: u32, is_bytes: bool, strict: bool) -> Result<()> {
-    let (table, words) = (get(id), take_words(is_bytes)?);
+    let (table, words) = (get(id), take_words(is_bytes, false)?);
     let words = Column::strings(&words.fields[0]);
     let ids =
         if strict { words.iter().map(|word| table.id(word)).collect::<Result<_>>()? } else { table.lookup(words) };
     tray::put(bytemuck::cast_slice(&ids).to_vec());
     Ok(())
+}
+
+/// Puts an element of the table's `words` and `ids` on the tray.
+#[wasm_bindgen(js_name = tableEntries)]
+pub fn entries(id: u32) {
+    let (fields, entries) = get(id).entries();
+    tray::with(|out| wire::write_elements(&fields, &entries, 0..1, out));
 }
 
 /// Puts the table on the tray, for `tableUnpack` on another thread.

@@ -16,6 +16,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use bytes::Bytes;
 
+use crate::error::Fault;
 pub use buffer::Buffer;
 pub use chunk::{Chunk, Origin};
 pub use gather::{Picks, gather, runs_where};
@@ -75,6 +76,18 @@ impl Column {
         match shape {
             [] => values,
             [size, below @ ..] => Self::fixed(len, *size as usize, Self::dense(len * *size as usize, below, values)),
+        }
+    }
+
+    /// `len` rows over their flat values. It takes the offsets of each axis whose size varies.
+    pub fn nested(len: usize, dims: &[Dim], offsets: &mut [Vec<u32>], values: Column) -> Self {
+        let Some((own, below)) = offsets.split_first_mut() else { return values };
+        match dims[0] {
+            Some(size) => Self::fixed(len, size as usize, Self::nested(len * size as usize, &dims[1..], below, values)),
+            None => {
+                let items = Self::nested(own[own.len() - 1] as usize, &dims[1..], below, values);
+                Self::list(std::mem::take(own), items)
+            }
         }
     }
 
@@ -140,7 +153,7 @@ impl Column {
     /// The row that holds an item of [`Self::items`].
     pub fn row_of_item(&self, item: usize) -> usize {
         match self {
-            Self::Fixed { size, .. } => item / size,
+            Self::Fixed { size, .. } => item / size.max(&1),
             Self::List { offsets, .. } => offsets.partition_point(|&offset| offset as usize <= item) - 1,
             _ => item,
         }
@@ -172,14 +185,6 @@ impl Column {
 
     pub fn row_of_leaf(&self, index: usize) -> usize {
         self.items().map_or(index, |items| self.row_of_item(items.row_of_leaf(index)))
-    }
-
-    /// The same structure over other values.
-    pub fn with_leaf(&self, leaf: Column) -> Column {
-        match self.items() {
-            Some(items) => self.with_items(items.with_leaf(leaf)),
-            None => leaf,
-        }
     }
 
     /// The flat values of a numeric column.
@@ -216,12 +221,16 @@ impl Column {
         }
     }
 
-    /// Replaces the level `depth` below this one.
-    pub fn map_level(&self, depth: usize, change: &dyn Fn(&Column) -> Column) -> Column {
-        match depth {
-            0 => change(self),
-            _ => self.with_items(self.inner().map_level(depth - 1, change)),
-        }
+    /// Replaces the level `depth` below this one. A fault's index becomes that of a row of this column.
+    pub fn map_level(&self, depth: usize, change: &dyn Fn(&Column) -> Result<Column, Fault>) -> Result<Column, Fault> {
+        let Some(items) = self.items().filter(|_| depth > 0) else { return change(self) };
+        let changed = items.map_level(depth - 1, change);
+        changed.map(|items| self.with_items(items)).map_err(|fault| fault.error.at_index(self.row_of_item(fault.index)))
+    }
+
+    /// Replaces the flat values.
+    pub fn map_leaf(&self, change: &dyn Fn(&Column) -> Result<Column, Fault>) -> Result<Column, Fault> {
+        self.map_level(usize::MAX, change)
     }
 
     /// A level of lists over `items`: `Fixed` if their size is known.

@@ -42,6 +42,15 @@ impl Scalar {
         }
     }
 
+    /// The flat column of these values.
+    pub fn column_of(scalars: &[Scalar], dtype: DType) -> Result<Column> {
+        let columns = scalars.iter().map(|scalar| scalar.to_column(dtype)).collect::<Result<Vec<_>>>()?;
+        Ok(super::gather(
+            &Self::zero(dtype).to_column(dtype)?,
+            &columns.iter().map(|column| (column, 0..1)).collect::<Vec<_>>(),
+        ))
+    }
+
     /// A column of this one value. Only rounding to a float may change it.
     pub fn to_column(&self, dtype: DType) -> Result<Column> {
         let column = match self {
@@ -71,10 +80,16 @@ impl Display for Scalar {
 }
 
 impl Column {
-    /// The only value of a flat column, `count` times.
+    /// The bits of a column's only number, in the low bytes.
+    pub fn bits(&self) -> u64 {
+        self.values::<u8>().iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    }
+
+    /// The only row of a dense column of one shape, `count` times.
     pub fn repeat(&self, count: usize) -> Column {
         match self {
             Self::Numbers { dtype, data } => Self::from_bytes(*dtype, data.repeat(count)),
+            Self::Fixed { size, items, .. } => Self::fixed(count * self.len(), *size, items.repeat(count)),
             _ => Self::Strings(self.strings().with_spans(self.strings().spans.repeat(count))),
         }
     }

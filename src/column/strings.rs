@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::Buffer;
+use super::{Buffer, Column, DType};
 
 /// The start and end of a string in its buffer.
 pub type Span = [u32; 2];
@@ -67,6 +67,11 @@ impl StringsBuilder {
         let result = write(&mut self.bytes);
         self.spans.push([start, self.bytes.len() as u32]);
         result
+    }
+
+    /// A flat column. Of a numeric dtype, only the bytes count.
+    pub fn into_column(self, dtype: DType) -> Column {
+        if dtype.is_text() { Column::Strings(self.finish()) } else { Column::from_bytes(dtype, self.bytes) }
     }
 
     pub fn finish(self) -> Strings {

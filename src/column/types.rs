@@ -106,6 +106,12 @@ impl Type {
         Self { dtype, ..self.clone() }
     }
 
+    /// Of the same kind where that can be: a ragged tensor in which no inner axis varies is dense.
+    pub fn reshaped(&self, dtype: DType, dims: Vec<Dim>) -> Self {
+        let is_ragged = self.kind == Kind::Ragged && dims.iter().skip(1).any(Option::is_none);
+        Self { dtype, kind: if is_ragged { Kind::Ragged } else { Kind::Dense }, shape: Some(dims) }
+    }
+
     pub fn is_scalar(&self) -> bool {
         self.shape.as_ref().is_some_and(Vec::is_empty)
     }

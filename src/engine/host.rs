@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::RunOptions;
 use super::task::Assignment;
 use crate::column::Chunk;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Transcoder;
 use crate::random::Luck;
 use crate::stage::{Outcome, Segment};
@@ -45,6 +45,8 @@ pub enum Request {
     },
     /// Have a helper run this, and answer with [`Host::complete`].
     Task(Assignment, Chunk),
+    /// Tell the user that this record was skipped.
+    Skipped(Error),
     /// Pull again after this long, even if nothing is delivered.
     Wake {
         after_ms: f64,
@@ -122,6 +124,10 @@ impl Host {
 
     pub fn transcoder(&self, label: &str) -> Box<dyn Transcoder> {
         self.0.platform.transcoder(label)
+    }
+
+    pub fn report_skipped(&self, error: Error) {
+        self.state().requests.push_back(Request::Skipped(error));
     }
 
     pub fn wake_at(&self, time_ms: f64) {

@@ -5,6 +5,7 @@
 mod host;
 mod outlet;
 pub mod task;
+mod transform;
 
 use serde::Deserialize;
 
@@ -14,6 +15,7 @@ use crate::random::{Key, Luck};
 use crate::stage::{Context, Pull, Stage};
 pub use host::{Host, Platform, Request, Stream, Task};
 pub use outlet::Outlet;
+pub use transform::Transform;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]

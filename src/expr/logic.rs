@@ -71,6 +71,7 @@ pub fn not(value: &Value) -> Result<Value> {
 pub fn choose(condition: &Value, then: &Value, otherwise: &Value) -> Result<Value> {
     require_bool(condition)?;
     let (then, otherwise) = Value::unify(then, otherwise)?;
+    let (then, otherwise) = (then.into_marker(), otherwise.into_marker());
     if condition.ty.is_scalar() && then.ty.is_scalar() == otherwise.ty.is_scalar() {
         let ty = common_type(&then.ty, &otherwise.ty)?;
         let branches = [then, otherwise].map(|branch| loosen(&branch, &ty));

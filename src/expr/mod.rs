@@ -2,26 +2,34 @@
 //!
 //! Each operation is one function that checks its arguments' types and returns a [`Value`] with its kernel.
 
+mod arithmetic;
 mod broadcast;
+mod combine;
+mod encode;
 mod eval;
 mod list;
 mod logic;
+mod lookup;
 mod numeric;
 mod random;
+mod reduce;
+mod shape;
 mod text;
 mod value;
 
 use serde::Deserialize;
 
-use crate::column::{DType, Field, Scalar, find_field};
+use crate::column::{Column, DType, Dim, Field, Scalar, find_field};
 use crate::ensure;
 use crate::error::Result;
+use crate::format::Parsing;
 use crate::plan::Schema;
 use crate::random::Seed;
 use crate::table::Tables;
 pub use eval::Frame;
 pub use logic::Comparison;
 pub use random::Distribution;
+pub use shape::transposed_indices;
 pub use value::{Provenance, Value};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -31,11 +39,48 @@ pub enum Op {
     Field(String),
     /// Without a dtype, it takes that of the operand that it meets.
     Constant(Scalar, Option<DType>),
-    Split,
+    /// The values, the shape and the dtype.
+    Tensor(Vec<Scalar>, Vec<u32>, DType),
+    Text(text::TextOp),
+    /// Gives several results, for `Part` to choose from.
+    Parse(Parsing),
+    Part(u32),
     Lookup(u32),
     Prepend(Scalar),
     Append(Scalar),
-    Size,
+    /// The table, and the word for an id that it lacks.
+    Words(u32, String),
+    HashBucket(Scalar, DType),
+    At {
+        index: i32,
+        axis: i32,
+    },
+    Slice {
+        start: i32,
+        end: Option<i32>,
+        axis: i32,
+    },
+    Reverse {
+        axis: i32,
+    },
+    Mask,
+    Concat {
+        axis: i32,
+    },
+    Stack {
+        axis: i32,
+    },
+    Reshape(Vec<Dim>),
+    Transpose(Option<Vec<u32>>),
+    PadTo(Vec<Dim>, Option<Scalar>),
+    ToDense(Option<Scalar>),
+    ToSparse,
+    /// With the axis, if it is not all of them.
+    Reduce(reduce::Reduction, Option<i32>),
+    /// With the length of each vector.
+    Encode(encode::Encoding, u32, DType),
+    Binary(arithmetic::Binary),
+    Unary(arithmetic::Unary),
     Cast(DType),
     Compare(Comparison),
     And,
@@ -112,11 +157,46 @@ impl Node {
             Op::Field(name) => Ok(Value::field(input, find_field(&input.fields, name)?)),
             Op::Constant(scalar, Some(dtype)) => Value::constant(scalar, *dtype),
             Op::Constant(scalar, None) => Value::literal(scalar),
-            Op::Split => text::split(&args[0]),
-            Op::Lookup(table) => text::lookup(&args[0], &tables(*table)),
+            Op::Tensor(values, shape, dtype) => Value::tensor(values, shape, *dtype),
+            Op::Text(op) => text::apply(&args[0], op),
+            Op::Parse(parsing) => {
+                args[0].require_text()?;
+                ensure!(
+                    args[0].ty.dtype == DType::String || !parsing.is_text(),
+                    "expected strings, found bytes; cast them"
+                );
+                ensure!(args[0].ty.is_scalar(), "expected one record for each row, found {}", args[0].ty);
+                let (parts, parser) = parsing.compile()?;
+                let parsed =
+                    Value::call(args[0].ty.clone(), &[&args[0]], move |inputs| parser(inputs).map(Column::Tuple));
+                Ok(parsed.edit(|new| new.parts = parts))
+            }
+            &Op::Part(index) => {
+                let part = move |inputs: &[Column]| Ok(inputs[0].parts()[index as usize].clone());
+                Ok(Value::call(args[0].parts[index as usize].ty.clone(), &[&args[0]], part))
+            }
+            Op::Lookup(table) => lookup::lookup(&args[0], &tables(*table)),
             Op::Prepend(scalar) => list::wrap(&args[0], std::slice::from_ref(scalar), &[]),
             Op::Append(scalar) => list::wrap(&args[0], &[], std::slice::from_ref(scalar)),
-            Op::Size => list::size(&args[0]),
+            Op::Words(table, unknown) => lookup::words(&args[0], &tables(*table), unknown),
+            Op::HashBucket(count, dtype) => {
+                lookup::hash_bucket(&args[0], count.to_column(DType::Int64)?.bits() as i64, *dtype)
+            }
+            &Op::At { index, axis } => list::at(&args[0], index, axis),
+            &Op::Slice { start, end, axis } => list::slice(&args[0], start, end, axis),
+            &Op::Reverse { axis } => list::reverse(&args[0], axis),
+            Op::Mask => list::mask(&args[0], &args[1]),
+            &Op::Concat { axis } => combine::concat(args, axis),
+            &Op::Stack { axis } => combine::stack(args, axis),
+            Op::Reshape(dims) => shape::reshape(&args[0], dims),
+            Op::Transpose(order) => shape::transpose(&args[0], order.as_deref()),
+            Op::PadTo(dims, value) => shape::pad_to(&args[0], dims, value.as_ref()),
+            Op::ToDense(default) => shape::to_dense(&args[0], default.as_ref()),
+            Op::ToSparse => shape::to_sparse(&args[0]),
+            Op::Reduce(reduction, axis) => reduce::reduce(&args[0], reduction, *axis),
+            &Op::Encode(encoding, depth, dtype) => encode::encode(&args[0], encoding, depth, dtype),
+            &Op::Binary(op) => arithmetic::binary(&args[0], &args[1], op),
+            &Op::Unary(op) => arithmetic::unary(&args[0], op),
             Op::Cast(dtype) => numeric::cast(&args[0], *dtype),
             Op::Compare(comparison) => logic::compare(&args[0], &args[1], *comparison),
             Op::And => logic::combine(&args[0], &args[1], |a, b| a & b),

@@ -1,4 +1,4 @@
-//! Operations on numbers.
+//! Casts.
 
 use super::value::Value;
 use crate::column::{DType, numbers};

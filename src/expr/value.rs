@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use crate::column::{AxisLabel, Column, DType, Dim, Kind, Scalar, Type};
+use crate::column::{AxisLabel, Column, DType, Dim, Field, Kind, Scalar, Type};
 use crate::ensure;
 use crate::error::{Fault, Result};
 use crate::plan::Schema;
@@ -38,6 +38,8 @@ pub enum Rule {
 pub struct Definition {
     pub ty: Type,
     pub provenance: Provenance,
+    /// If the column is a tuple of an operation's several results, what each is.
+    pub parts: Vec<Field>,
     pub labels: Option<Vec<AxisLabel>>,
     pub inputs: Vec<Value>,
     pub rule: Rule,
@@ -62,7 +64,16 @@ impl Value {
         let provenance =
             Provenance { reader: inputs.iter().find_map(|input| input.provenance.reader), markers: Vec::new() };
         let inputs = inputs.iter().map(|&input| input.clone()).collect();
-        Self(Rc::new(Definition { ty, provenance, labels: None, inputs, rule, wrapping: None, name: OnceCell::new() }))
+        Self(Rc::new(Definition {
+            ty,
+            provenance,
+            parts: Vec::new(),
+            labels: None,
+            inputs,
+            rule,
+            wrapping: None,
+            name: OnceCell::new(),
+        }))
     }
 
     pub fn field(schema: &Schema, index: usize) -> Self {
@@ -76,8 +87,27 @@ impl Value {
         Ok(Self::new(Type::scalar(dtype), &[], Rule::Constant(scalar.to_column(dtype)?, None)))
     }
 
+    pub fn tensor(values: &[Scalar], shape: &[u32], dtype: DType) -> Result<Self> {
+        let ty = Type::dense(dtype, shape.iter().copied().map(Some).collect());
+        Ok(Self::new(ty, &[], Rule::Constant(Column::dense(1, shape, Scalar::column_of(values, dtype)?), None)))
+    }
+
+    /// A literal word that is put among others must be in any table that looks them up.
+    pub fn into_marker(self) -> Self {
+        match &self.rule {
+            Rule::Constant(column, Some(word)) if self.ty.dtype.is_text() => {
+                Self::new(self.ty.clone(), &[], Rule::Constant(column.clone(), None))
+                    .edit(|new| new.provenance.markers.push(word.clone()))
+            }
+            _ => self,
+        }
+    }
+
     pub fn literal(scalar: &Scalar) -> Result<Self> {
-        let dtype = scalar.natural_dtype();
+        Self::adopt(scalar, scalar.natural_dtype())
+    }
+
+    fn adopt(scalar: &Scalar, dtype: DType) -> Result<Self> {
         Ok(Self::new(Type::scalar(dtype), &[], Rule::Constant(scalar.to_column(dtype)?, Some(scalar.clone()))))
     }
 
@@ -144,19 +174,9 @@ impl Value {
     pub fn unify(a: &Value, b: &Value) -> Result<(Value, Value)> {
         match (&a.rule, &b.rule) {
             _ if a.ty.dtype == b.ty.dtype => Ok((a.clone(), b.clone())),
-            (_, Rule::Constant(_, Some(scalar))) => Ok((a.clone(), Self::constant(scalar, a.ty.dtype)?)),
-            (Rule::Constant(_, Some(scalar)), _) => Ok((Self::constant(scalar, b.ty.dtype)?, b.clone())),
+            (_, Rule::Constant(_, Some(scalar))) => Ok((a.clone(), Self::adopt(scalar, a.ty.dtype)?)),
+            (Rule::Constant(_, Some(scalar)), _) => Ok((Self::adopt(scalar, b.ty.dtype)?, b.clone())),
             _ => Err(crate::error!(InvalidArgument, "the dtypes {} and {} differ; cast one", a.ty.dtype, b.ty.dtype)),
-        }
-    }
-}
-
-impl Column {
-    /// Replaces the flat values, and turns a fault's index from a value's into a row's.
-    pub fn map_leaf(&self, kernel: &dyn Fn(&Column) -> Result<Column, Fault>) -> Result<Column, Fault> {
-        match kernel(self.leaf()) {
-            Ok(leaf) => Ok(self.with_leaf(leaf)),
-            Err(fault) => Err(fault.error.at_index(self.row_of_leaf(fault.index))),
         }
     }
 }

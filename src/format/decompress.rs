@@ -19,6 +19,8 @@ pub enum Compression {
     Gzip,
     Zlib,
     Zstd,
+    /// With no header, as in a zip archive.
+    Deflate,
 }
 
 impl Compression {
@@ -37,6 +39,7 @@ impl Compression {
 
 pub struct Decompressor {
     compression: Compression,
+    is_plain: Option<fn(&[u8; 12]) -> bool>,
     input: Bytes,
     ended: bool,
     /// The gzip member or zlib stream in progress.
@@ -51,8 +54,8 @@ pub(super) fn truncated(format: &str) -> Error {
 }
 
 impl Decompressor {
-    pub fn new(compression: Compression) -> Self {
-        Self { compression, input: Bytes::new(), ended: false, member: None, zstd: None, failure: None }
+    pub fn new(compression: Compression, is_plain: Option<fn(&[u8; 12]) -> bool>) -> Self {
+        Self { compression, is_plain, input: Bytes::new(), ended: false, member: None, zstd: None, failure: None }
     }
 
     /// Takes the next bytes, or `None` at the end.
@@ -72,13 +75,18 @@ impl Decompressor {
     pub fn next_block(&mut self) -> Result<Option<Bytes>> {
         if self.compression == Compression::Auto {
             let undecided = if self.ended { Compression::None } else { Compression::Auto };
-            self.compression = Compression::detect(&self.input).unwrap_or(undecided);
+            self.compression = match self.is_plain.map(|is_plain| self.input.first_chunk().map(is_plain)) {
+                Some(Some(true)) => Compression::None,
+                Some(None) if !self.ended => undecided,
+                _ => Compression::detect(&self.input).unwrap_or(undecided),
+            };
         }
         let output = match self.compression {
             Compression::Auto => Bytes::new(),
             Compression::None => self.input.split_to(self.input.len().min(BLOCK_BYTES)),
             Compression::Gzip => self.inflate("gzip", 16 + 15)?.into(),
             Compression::Zlib => self.inflate("zlib", 15)?.into(),
+            Compression::Deflate => self.inflate("deflate", 15)?.into(),
             Compression::Zstd => self.zstd.get_or_insert_default().decode(&mut self.input, self.ended)?.into(),
         };
         Ok(Some(output).filter(|output| !output.is_empty()))
@@ -87,7 +95,8 @@ impl Decompressor {
     fn inflate(&mut self, format: &str, window_bits: u8) -> Result<Vec<u8>> {
         let (mut output, mut filled) = (vec![0; (64 * self.input.len()).clamp(1 << 12, BLOCK_BYTES)], 0);
         while self.failure.is_none() && filled < output.len() && (self.member.is_some() || !self.input.is_empty()) {
-            let member = self.member.get_or_insert_with(|| Inflate::new(true, window_bits));
+            let member =
+                self.member.get_or_insert_with(|| Inflate::new(self.compression != Compression::Deflate, window_bits));
             let before = (member.total_in(), member.total_out());
             let status = member.decompress(&self.input, &mut output[filled..], InflateFlush::NoFlush);
             self.input.advance((member.total_in() - before.0) as usize);

@@ -4,11 +4,13 @@ use bytes::Bytes;
 use memchr::{memchr2, memrchr2};
 use wide::u8x16;
 
-use super::{Framer, MAX_RECORD_BYTES};
-use crate::column::{Chunk, Column, Span, Strings};
+use super::binary::records;
+use super::{Framer, MAX_RECORD_BYTES, too_long};
+use crate::column::{Chunk, Span, Strings, runs_where};
 use crate::error;
-use crate::error::{Error, Result};
+use crate::error::{Error, Fault, Result};
 use crate::text::masks::positions;
+use crate::text::split::starts_character;
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -19,12 +21,33 @@ pub struct Lines {
     carry: Vec<u8>,
     /// The last byte seen was a CR, so an LF that follows belongs to it.
     after_cr: bool,
+    /// If a parser follows: which lines to leave out. The parser then checks the encoding, on whichever worker.
+    omits: Option<fn(&[u8]) -> bool>,
 }
 
 pub fn not_utf8(byte: u8) -> Error {
     let hint =
         "if the file has another encoding, name it with the `encoding` option, such as 'windows-1252' or 'utf-16le'";
     error!(InvalidArgument, "the byte 0x{byte:02x} is not valid UTF-8; {hint}")
+}
+
+pub fn is_blank(line: &[u8]) -> bool {
+    line.iter().all(u8::is_ascii_whitespace)
+}
+
+/// Checks lines that lie in order in their buffer, each at the start of a character if it is valid.
+pub fn check_utf8(lines: &Strings) -> Result<(), Fault> {
+    let is_whole = |&[start, _]: &Span| lines.bytes.get(start as usize).is_none_or(|&byte| starts_character(byte));
+    let (start, end) = (lines.spans.first().map_or(0, |span| span[0]), lines.spans.last().map_or(0, |span| span[1]));
+    if simdutf8::basic::from_utf8(&lines.bytes[start as usize..end as usize]).is_ok()
+        && lines.spans.iter().all(is_whole)
+    {
+        return Ok(());
+    }
+    let check = |(index, line): (usize, &[u8])| {
+        str::from_utf8(line).map(drop).map_err(|invalid| not_utf8(line[invalid.valid_up_to()]).at_index(index))
+    };
+    lines.iter().enumerate().try_for_each(check)
 }
 
 #[inline(never)]
@@ -46,28 +69,26 @@ fn line_spans(bytes: &[u8], mut start: u32) -> Vec<Span> {
 
 impl Lines {
     pub fn new(input: u32) -> Self {
-        Self { input, line: 0, carry: Vec::new(), after_cr: false }
+        Self { input, line: 0, carry: Vec::new(), after_cr: false, omits: None }
+    }
+
+    pub fn unchecked(input: u32, omits: fn(&[u8]) -> bool) -> Self {
+        Self { omits: Some(omits), ..Self::new(input) }
     }
 
     /// Emits the lines of `text`, which starts at the start of one and ends at the end of one.
     fn emit(&mut self, text: Vec<u8>, out: &mut Vec<Chunk>) -> Result<()> {
         let bytes = Bytes::from(text);
-        let mut spans = line_spans(&bytes, if self.line == 0 && bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 });
-        let invalid = simdutf8::basic::from_utf8(&bytes).err().and_then(|_| str::from_utf8(&bytes).err());
-        let invalid = invalid.map(|error| error.valid_up_to());
-        if let Some(at) = invalid {
-            spans.truncate(spans.partition_point(|span| span[1] as usize <= at));
+        let spans = line_spans(&bytes, if self.line == 0 && bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 });
+        let mut chunk = records(self.input, self.line, spans, bytes);
+        let lines = chunk.fields[0].strings().clone();
+        let fault = if self.omits.is_none() { check_utf8(&lines).err() } else { None };
+        if let Some(omits) = self.omits.filter(|&omits| lines.iter().any(omits)) {
+            chunk = chunk.select(&runs_where(lines.len(), |line| !omits(lines.get(line))));
         }
-        let error = invalid.map(|at| not_utf8(bytes[at]));
-        let rows = spans.len();
-        out.push(Chunk::read_from(
-            self.input,
-            self.line,
-            rows,
-            vec![Column::Strings(Strings { spans: spans.into(), bytes })],
-        ));
-        self.line += rows as u64;
-        error.map_or(Ok(()), |error| Err(error.at(self.line)))
+        out.push(if let Some(fault) = &fault { chunk.slice(0..fault.index) } else { chunk });
+        self.line += fault.as_ref().map_or(lines.len(), |fault| fault.index) as u64;
+        fault.map_or(Ok(()), |fault| Err(fault.error.at(self.line)))
     }
 }
 
@@ -83,7 +104,7 @@ impl Framer for Lines {
             block = block.strip_prefix(b"\n").unwrap_or(block);
         }
         if self.carry.len() + memchr2(b'\n', b'\r', block).unwrap_or(block.len()) > MAX_RECORD_BYTES {
-            return Err(error!(ResourceExhausted, "the line is longer than 64 MiB").at(self.line));
+            return Err(too_long("line").at(self.line));
         }
         let Some(last_break) = memrchr2(b'\n', b'\r', block) else {
             self.carry.extend_from_slice(block);

@@ -1,15 +1,12 @@
 //! Checks a plan and turns it into stages, with neighbouring stateless steps fused into segments.
 
-use std::rc::Rc;
-
-use super::{Format, Plan, Schema, SourcePlan, StagePlan};
-use crate::column::{DType, Field, Origin, Type};
+use super::{Plan, Schema, SourcePlan, StagePlan};
+use crate::column::Origin;
 use crate::ensure;
 use crate::error::Result;
 use crate::expr::Scope;
-use crate::format::Lines;
 use crate::random::Seed;
-use crate::stage::{self, Recipe, Segment, Step};
+use crate::stage::{self, Files, Recipe, Segment, Step};
 use crate::table::Tables;
 
 /// A checked plan. Every thread that checks the same plan gets the same segments.
@@ -26,6 +23,7 @@ pub struct Pipeline {
 pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
     let mut checker = Checker { tables, segments: Vec::new(), inputs: 0, draws: 0 };
     let mut chain = checker.chain(plan)?;
+    checker.remove_holes(&mut chain);
     let finish = chain.take_collation();
     checker.seal(&mut chain);
     let Chain { schema, recipe, prefetch, .. } = chain;
@@ -48,11 +46,20 @@ struct Chain {
     draws: u64,
     prefetch: u32,
     first_input: u32,
+    holes: Holes,
+}
+
+/// What has become of the places of records that were skipped.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Holes {
+    Impossible,
+    Present,
+    Removed,
 }
 
 impl Chain {
     fn new(schema: Schema, recipe: Recipe) -> Self {
-        Self { schema, recipe, steps: Vec::new(), draws: 0, prefetch: 0, first_input: 0 }
+        Self { schema, recipe, steps: Vec::new(), draws: 0, prefetch: 0, first_input: 0, holes: Holes::Impossible }
     }
 
     fn take_collation(&mut self) -> Option<Step> {
@@ -85,13 +92,33 @@ impl Checker<'_> {
         Ok(self.inputs - count..self.inputs)
     }
 
+    fn files(&mut self, files: &Files) -> Result<Chain> {
+        let (reader, mut draws) = (files.format.compile(files.skips_bad_records)?, 0);
+        let (schema, step) = (Schema::read(reader.fields.clone())?, reader.parser.clone().map(Step::parse));
+        let shuffle = files.shuffle.0.then(|| next_seed(files.shuffle.1, &mut draws, &mut self.draws));
+        let mut chain =
+            Chain { draws, ..Chain::new(schema, stage::read(self.claim_inputs(files.count)?, files, reader, shuffle)) };
+        match step {
+            Some(step) if files.skips_bad_records => {
+                chain.steps.push(step.skipping());
+                self.seal(&mut chain);
+                (chain.recipe, chain.holes) = (stage::holes(chain.recipe), Holes::Present);
+            }
+            step => chain.steps.extend(step),
+        }
+        Ok(chain)
+    }
+
+    fn remove_holes(&mut self, chain: &mut Chain) {
+        if chain.holes == Holes::Present {
+            self.seal(chain);
+            (chain.recipe, chain.holes) = (stage::without_holes(chain.recipe.clone()), Holes::Removed);
+        }
+    }
+
     fn source(&mut self, source: &SourcePlan) -> Result<Chain> {
         match source {
-            SourcePlan::Files { count, compression, encoding, format: Format::Lines { field } } => {
-                let schema = Schema::read(vec![Field::new(field, Type::scalar(DType::String))])?;
-                let framer = Rc::new(|input| Box::new(Lines::new(input)) as _);
-                Ok(Chain::new(schema, stage::read(self.claim_inputs(*count)?, *compression, encoding.clone(), framer)))
-            }
+            SourcePlan::Files(files) => self.files(files),
             SourcePlan::Parcels(fields) => Ok(Chain::new(
                 Schema::read(fields.clone())?,
                 stage::parcels(self.claim_inputs(1)?.start, fields.clone()),
@@ -99,16 +126,24 @@ impl Checker<'_> {
             SourcePlan::Zip { parts, shortest } => {
                 let mut parts = parts.iter().map(|part| self.chain(part)).collect::<Result<Vec<_>>>()?;
                 parts.iter_mut().for_each(|part| self.seal(part));
+                let holes = parts.iter().map(|part| part.holes).max().unwrap_or(Holes::Impossible);
+                ensure!(
+                    holes != Holes::Removed,
+                    "zip: a skipped record would misalign the rows; only `map` may come between `onError: 'skip'` and zip"
+                );
                 let draws = parts.iter().map(|part| part.draws).max().unwrap_or(0);
                 let prefetch = parts.iter().map(|part| part.prefetch).max().unwrap_or(0);
                 let (recipe, schema) =
                     stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
-                Ok(Chain { draws, prefetch, ..Chain::new(schema, recipe) })
+                Ok(Chain { draws, prefetch, holes, ..Chain::new(schema, recipe) })
             }
         }
     }
 
     fn stage(&mut self, chain: &mut Chain, stage: &StagePlan) -> Result<()> {
+        if !matches!(stage, StagePlan::Map(_) | StagePlan::Keys { .. } | StagePlan::Prefetch(_)) {
+            self.remove_holes(chain);
+        }
         match stage {
             StagePlan::Map(program) | StagePlan::Filter(program) => {
                 if program.is_positional() {
@@ -132,6 +167,11 @@ impl Checker<'_> {
                 let seed = next_seed(plan.seed, &mut chain.draws, &mut self.draws);
                 let recipe = stage::balance(chain.recipe.clone(), plan, &chain.schema, seed);
                 chain.recipe = recipe.map_err(|error| error.in_field(&plan.label))?;
+            }
+            StagePlan::Summarize(field, summary) => {
+                self.seal(chain);
+                let summarized = stage::summarize(chain.recipe.clone(), &chain.schema, field, *summary);
+                (chain.recipe, chain.schema) = summarized.map_err(|error| error.in_field(field))?;
             }
             StagePlan::Call(plan) => {
                 self.seal(chain);

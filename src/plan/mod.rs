@@ -8,8 +8,7 @@ use crate::column::{Dim, Field, Scalar};
 use crate::ensure;
 use crate::error::Result;
 use crate::expr::{Program, Provenance};
-use crate::format::Compression;
-use crate::stage::{Balancing, Calling};
+use crate::stage::{Balancing, Calling, Files, Summary};
 pub use check::{Pipeline, check};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -24,25 +23,13 @@ pub struct Plan {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub enum SourcePlan {
-    Files {
-        count: u32,
-        compression: Compression,
-        encoding: Option<String>,
-        format: Format,
-    },
+    Files(Files),
     /// One input, whose blocks are parcels of rows.
     Parcels(Vec<Field>),
     Zip {
         parts: Vec<Plan>,
         shortest: bool,
     },
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
-pub enum Format {
-    Lines { field: String },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -65,6 +52,8 @@ pub enum StagePlan {
     Take(u64),
     Prefetch(u32),
     Unbatch,
+    /// Of the field with this name.
+    Summarize(String, Summary),
     Balance(Balancing),
     /// The user's function, which counts as an input.
     Call(Calling),

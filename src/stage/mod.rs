@@ -13,7 +13,9 @@ mod read;
 mod repeat;
 mod reshape;
 mod shuffle;
+mod skip;
 mod step;
+mod summary;
 mod take;
 mod zip;
 
@@ -28,10 +30,12 @@ pub use call::{Calling, call};
 pub use group::group;
 pub use parallel::parallel;
 pub use parcels::parcels;
-pub use read::read;
+pub use read::{Files, read};
 pub use repeat::repeat;
 pub use shuffle::shuffle;
+pub use skip::{holes, without_holes};
 pub use step::{Outcome, Segment, Step};
+pub use summary::{Summary, summarize};
 pub use take::take;
 pub use zip::zip;
 

@@ -38,6 +38,7 @@ impl Parallel {
         let Some(input) = &mut self.input else { return false };
         let slot = match input.pull() {
             Ok(Pull::Pending) => return false,
+            Ok(Pull::Rows(hole)) if hole.is_hole() => Slot::Done((hole, None)),
             Ok(Pull::Rows(chunk)) => {
                 let luck = self.luck;
                 self.luck.first_row += chunk.rows as u64;

@@ -4,26 +4,46 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Pull, Recipe, Stage};
+use serde::Deserialize;
+
+use super::{Pull, Recipe, Seed, Stage};
 use crate::column::Chunk;
 use crate::engine::{Host, Stream};
 use crate::error;
 use crate::error::{Error, Result};
-use crate::format::{BLOCK_BYTES, Compression, Decompressor, Framer, Transcoder};
+use crate::format::{BLOCK_BYTES, Compression, Decompressor, Format, Framer, HtmlGuard, Reader, Transcoder};
 
 /// Files kept open after a small one. It is the browsers' limit of connections to one HTTP/1.1 host.
 const SMALL_FILES_OPEN: usize = 6;
 
-pub type NewFramer = Rc<dyn Fn(u32) -> Box<dyn Framer>>;
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
+pub struct Files {
+    pub count: u32,
+    pub format: Format,
+    /// For each file, or one for all.
+    pub compression: Vec<Compression>,
+    pub encoding: Option<String>,
+    pub refuses_html: bool,
+    pub skips_bad_records: bool,
+    /// Whether to read the files in a new order on each pass, and the user's seed for that.
+    pub shuffle: (bool, Option<u64>),
+}
 
-pub fn read(inputs: Range<u32>, compression: Compression, encoding: Option<String>, framer: NewFramer) -> Recipe {
+pub fn read(inputs: Range<u32>, plan: &Files, reader: Reader, shuffle: Option<Seed>) -> Recipe {
+    let (plan, reader) = (Rc::new(plan.clone()), Rc::new(reader));
     Rc::new(move |context| {
+        let mut order: Vec<u32> = inputs.clone().rev().collect();
+        if let Some(key) = shuffle.map(|seed| context.luck.key(seed)) {
+            (1..order.len()).for_each(|last| order.swap(last, key.below(last as u64, last as u32 + 1) as usize));
+        }
         Box::new(Read {
             host: context.host.clone(),
-            unopened: inputs.clone(),
-            compression,
-            encoding: encoding.clone(),
-            framer: framer.clone(),
+            plan: plan.clone(),
+            reader: reader.clone(),
+            first_input: inputs.start,
+            unopened: order,
             files: VecDeque::new(),
             open_limit: 1,
             ready: Vec::new(),
@@ -34,10 +54,11 @@ pub fn read(inputs: Range<u32>, compression: Compression, encoding: Option<Strin
 
 struct Read {
     host: Host,
-    unopened: Range<u32>,
-    compression: Compression,
-    encoding: Option<String>,
-    framer: NewFramer,
+    plan: Rc<Files>,
+    reader: Rc<Reader>,
+    first_input: u32,
+    /// The last is the next to open.
+    unopened: Vec<u32>,
     /// The first is being read; the others are being fetched.
     files: VecDeque<File>,
     open_limit: usize,
@@ -51,6 +72,7 @@ struct File {
     stream: Stream,
     bytes: usize,
     decompressor: Decompressor,
+    guard: Option<HtmlGuard>,
     transcoder: Option<Box<dyn Transcoder>>,
     framer: Box<dyn Framer>,
 }
@@ -76,6 +98,12 @@ impl File {
     }
 
     fn frame(&mut self, block: Option<&[u8]>, out: &mut Vec<Chunk>) -> Result<()> {
+        if let Some(guard) = &mut self.guard {
+            let Some(head) = guard.feed(block)? else { return Ok(()) };
+            self.guard = None;
+            self.frame(Some(&head), out)?;
+            return if block.is_none() { self.frame(None, out) } else { Ok(()) };
+        }
         let Some(transcoder) = &mut self.transcoder else { return self.framer.feed(block, out) };
         let text = transcoder.feed(block).ok_or_else(|| {
             error!(InvalidArgument, "bytes in this line or a later one are not valid in the given `encoding`")
@@ -88,13 +116,16 @@ impl File {
 
 impl Read {
     fn open(&self, input: u32) -> File {
+        let (Files { compression, encoding, refuses_html, .. }, place) =
+            (&*self.plan, (input - self.first_input) as usize);
         File {
             input,
             stream: self.host.open(input),
             bytes: 0,
-            decompressor: Decompressor::new(self.compression),
-            transcoder: self.encoding.as_deref().map(|label| self.host.transcoder(label)),
-            framer: (self.framer)(input),
+            decompressor: Decompressor::new(compression[place % compression.len()], self.reader.is_plain),
+            guard: refuses_html.then(HtmlGuard::default),
+            transcoder: encoding.as_deref().map(|label| self.host.transcoder(label)),
+            framer: (self.reader.framer)(input, place),
         }
     }
 }
@@ -108,7 +139,7 @@ impl Stage for Read {
                 None => self.failure.take().map_or(Ok(()), Err)?,
             }
             while self.files.len() < self.open_limit
-                && let Some(input) = self.unopened.next()
+                && let Some(input) = self.unopened.pop()
             {
                 self.files.push_back(self.open(input));
             }

@@ -7,6 +7,7 @@ use crate::column::{Chunk, DType, Field, Type, find_field, runs_where};
 use crate::ensure;
 use crate::error::{Error, Fault, Result};
 use crate::expr::{Frame, Program, Scope};
+use crate::format::Parser;
 use crate::plan::{BatchStyle, Schema};
 use crate::random::Luck;
 
@@ -26,6 +27,14 @@ impl Step {
     /// A fault from `work` has the index of a row of its input.
     pub fn new(work: impl Fn(&Chunk, Luck) -> Result<Chunk, Fault> + 'static) -> Self {
         Self { work: Rc::new(work), is_collation: false }
+    }
+
+    pub fn parse(parser: Parser) -> Self {
+        Self::new(move |chunk, _| {
+            let fields = parser(&chunk.fields)
+                .map_err(|fault| chunk.origins[0].blame(fault.index, fault.error).at_index(fault.index))?;
+            Ok(Chunk { rows: chunk.rows, fields, origins: chunk.origins.clone() })
+        })
     }
 
     pub fn map(program: &Program, scope: Scope) -> Result<(Self, Schema)> {

@@ -127,16 +127,18 @@ impl Stage for Zip {
             }
             (None, Some(_)) => self.rows += rows as u64,
         }
-        let mut joined = Chunk { rows, ..Chunk::default() };
+        let (mut joined, mut is_hole) = (Chunk { rows, ..Chunk::default() }, false);
         for part in &mut self.parts {
             let Ok(Pull::Rows(chunk)) = &mut part.head else { unreachable!("every part has rows") };
             let Chunk { fields, origins, .. } = chunk.split_to(rows);
+            is_hole |= fields.is_empty();
             joined.fields.extend(fields);
             joined.origins.extend(origins);
             if chunk.rows == 0 {
                 part.head = Ok(Pull::Pending);
             }
         }
+        joined.fields.retain(|_| !is_hole);
         Ok(Pull::Rows(joined))
     }
 }

@@ -3,17 +3,19 @@
 mod index;
 mod vocabulary;
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
 use serde::Deserialize;
 use wide::i32x16;
 
-use crate::column::{Chunk, Column, DType, Span, Strings};
+use crate::column::{Chunk, Column, DType, Field, Span, Strings, Type};
 use crate::error::{Result, quoted};
 use crate::text::masks::push_positions;
 use crate::{error, wire};
-use index::Index;
+pub use index::Index;
 pub use vocabulary::{Layout, TableBuilder};
 
 /// What becomes of a word that the table lacks.
@@ -35,6 +37,8 @@ pub struct Table {
     ids: Vec<i32>,
     unknown: Unknown,
     first_bucket: i32,
+    /// If there are `ids`: the place of the first word with each.
+    places: OnceCell<BTreeMap<i64, usize>>,
 }
 
 impl Table {
@@ -46,7 +50,7 @@ impl Table {
         let first_bucket = ids.iter().max().map_or(0, |&id| i64::from(id) + 1).max(index.words.spans.len() as i64);
         let fits = unknown.oov_buckets == 0 || first_bucket + i64::from(unknown.oov_buckets) <= i32::MAX.into();
         crate::ensure!(fits, "the ids of {} oovBuckets do not fit in int32", unknown.oov_buckets);
-        Ok(Self { index, ids, unknown, first_bucket: first_bucket as i32 })
+        Ok(Self { index, ids, unknown, first_bucket: first_bucket as i32, places: OnceCell::new() })
     }
 
     /// The count of words and buckets.
@@ -58,6 +62,42 @@ impl Table {
     fn get(&self, bytes: &[u8], span: Span) -> Option<i32> {
         let place = self.index.get(bytes, span).checked_sub(1)?;
         Some(self.ids.get(place as usize).copied().unwrap_or(place as i32))
+    }
+
+    /// `string`, unless some word is not UTF-8.
+    pub fn dtype(&self) -> DType {
+        let (spans, bytes) = (&self.index.words.spans, &self.index.words.bytes);
+        let is_text = simdutf8::basic::from_utf8(bytes)
+            .is_ok_and(|text| spans.iter().all(|span| text.is_char_boundary(span[0] as usize)));
+        if is_text { DType::String } else { DType::Bytes }
+    }
+
+    pub fn word(&self, id: i64) -> Option<&[u8]> {
+        let by_id = || {
+            let mut places = BTreeMap::new();
+            self.ids.iter().enumerate().rev().for_each(|(place, &id)| _ = places.insert(id.into(), place));
+            places
+        };
+        let place =
+            if self.ids.is_empty() { usize::try_from(id).ok()? } else { *self.places.get_or_init(by_id).get(&id)? };
+        let &[start, end] = self.index.words.spans.get(place)?;
+        Some(&self.index.words.bytes[start as usize..end as usize])
+    }
+
+    /// One row: the words in order, and their ids unless those are their places.
+    pub fn entries(&self) -> (Vec<Field>, Chunk) {
+        let columns =
+            [Column::Strings(self.index.words.clone().finish()), Column::numbers(DType::Int32, self.ids.clone())];
+        let fields = [("words", self.dtype()), ("ids", DType::Int32)]
+            .map(|(name, dtype)| Field::new(name, Type::dense(dtype, vec![None])));
+        (
+            fields.into(),
+            Chunk {
+                rows: 1,
+                fields: columns.map(|items| Column::list(vec![0, items.len() as u32], items)).into(),
+                origins: Vec::new(),
+            },
+        )
     }
 
     /// The id of a word that must be in the table.

@@ -53,7 +53,7 @@ impl TableBuilder {
         self.wanted() == Some(self.entries)
     }
 
-    /// Adds the strings of the chunk's first field.
+    /// Adds the strings of the chunk's first field, with the ids in its second if it has one.
     pub fn push(&mut self, lines: &Chunk) -> Result<()> {
         for (row, line) in lines.fields[0].strings().iter().enumerate() {
             let origin = || lines.origins.first().map(|origins| Origin(origins.values()[row]));
@@ -66,16 +66,16 @@ impl TableBuilder {
             } else if let Some(error) = self.blank.take() {
                 return Err(error);
             } else {
-                self.push_line(line).map_err(blame)?;
+                self.push_line(line, lines.fields.get(1).map(|ids| ids.values()[row])).map_err(blame)?;
             }
         }
         Ok(())
     }
 
-    fn push_line(&mut self, line: &[u8]) -> Result<()> {
+    fn push_line(&mut self, line: &[u8], id: Option<i32>) -> Result<()> {
         let (word, id) = match &self.layout {
             Some(layout) => layout.parse(line)?,
-            None => (line, None),
+            None => (line, id),
         };
         let id = id.unwrap_or(self.entries as i32);
         self.entries += 1;

@@ -1,4 +1,6 @@
 //! String kernels.
 
 pub mod masks;
+pub mod number;
+pub mod split;
 pub mod whitespace;

@@ -129,10 +129,7 @@ impl<'a> ColumnBuilder<'a> {
     }
 
     fn finish(mut self) -> Column {
-        let values = match self.ty.dtype {
-            dtype if dtype.is_text() => Column::Strings(self.values.finish()),
-            dtype => Column::from_bytes(dtype, self.values.bytes),
-        };
+        let values = self.values.into_column(self.ty.dtype);
         if self.ty.is_boxed() {
             let parts =
                 [values, Column::numbers(DType::Int32, self.shapes), Column::numbers(DType::Int32, self.indices)];
@@ -142,18 +139,7 @@ impl<'a> ColumnBuilder<'a> {
             );
         }
         let dims = self.ty.shape.as_deref().unwrap_or_default();
-        nest_levels(self.rows, dims, &mut self.offsets, values)
-    }
-}
-
-fn nest_levels(len: usize, dims: &[Option<u32>], offsets: &mut [Vec<u32>], values: Column) -> Column {
-    let Some((own, below)) = offsets.split_first_mut() else { return values };
-    match dims[0] {
-        Some(size) => Column::fixed(len, size as usize, nest_levels(len * size as usize, &dims[1..], below, values)),
-        None => {
-            let items = nest_levels(own[own.len() - 1] as usize, &dims[1..], below, values);
-            Column::list(std::mem::take(own), items)
-        }
+        Column::nested(self.rows, dims, &mut self.offsets, values)
     }
 }
 

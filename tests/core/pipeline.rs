@@ -3,6 +3,14 @@ use serde_json::{Value, json};
 
 use crate::world::{CALM, World, lines, seeded};
 
+fn split() -> Value {
+    json!({ "text": { "split": { "by": "whitespace", "skipEmpty": true, "maxSplit": null } } })
+}
+
+fn size() -> Value {
+    json!({ "reduce": ["size", null] })
+}
+
 /// A program with one output for each chain of operations on a field.
 fn program(chains: &[(&str, &str, Vec<Value>)]) -> Value {
     let (mut nodes, mut outputs) = (Vec::new(), Vec::new());
@@ -17,7 +25,7 @@ fn program(chains: &[(&str, &str, Vec<Value>)]) -> Value {
 }
 
 fn stage() -> impl Strategy<Value = Value> {
-    let has_words = program(&[("", "x", vec![json!("size"), json!({ "cast": "bool" })])]);
+    let has_words = program(&[("", "x", vec![size(), json!({ "cast": "bool" })])]);
     prop_oneof![
         (1..40u32).prop_map(|size| json!({ "shuffle": { "size": size, "seed": 5 } })),
         (0..3u32).prop_map(|count| json!({ "repeat": count })),
@@ -45,8 +53,8 @@ proptest! {
         stages in prop::collection::vec(stage(), 0..4),
         (seed, max_block, helpers, shortest) in (any::<u64>(), 1..80u32, 0..4u32, any::<bool>()),
     ) {
-        let ids = vec![json!("split"), json!({ "prepend": { "string": "<s>" } }), json!({ "lookup": 0 })];
-        let small = vec![json!("split"), json!("size"), json!({ "cast": "int8" })];
+        let ids = vec![split(), json!({ "prepend": { "string": "<s>" } }), json!({ "lookup": 0 })];
+        let small = vec![split(), size(), json!({ "cast": "int8" })];
         let first = json!({ "map": program(&[("x", "l", ids), ("y", "r", small.clone()), ("z", "l", small), ("r", "r", vec![])]) });
         let parts = [lines("l", json!([])), lines("r", json!([]))];
         let stages = [vec![first], stages].concat();

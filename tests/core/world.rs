@@ -40,7 +40,10 @@ pub fn table<T: AsRef<[u8]>>(words: &[T]) -> Table {
 }
 
 pub fn files(count: usize, format: Value, stages: Value) -> Value {
-    json!({ "source": { "files": { "count": count, "compression": "auto", "encoding": null, "format": format } }, "stages": stages })
+    let files = json!({
+        "count": count, "format": format, "compression": ["auto"], "encoding": null, "refusesHtml": true, "skipsBadRecords": false, "shuffle": [false, null],
+    });
+    json!({ "source": { "files": files }, "stages": stages })
 }
 
 pub fn lines(field: &str, stages: Value) -> Value {
@@ -115,7 +118,7 @@ impl World {
                     let (id, outcome) = task::read_reply(reply.into());
                     run.host.complete(id, outcome);
                 }
-                Request::Close { .. } | Request::Wake { .. } => {}
+                _ => {}
             }
         }
     }

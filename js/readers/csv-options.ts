@@ -1,0 +1,47 @@
+/** The options that settle a CSV dialect. */
+
+import type { CsvOptions as Settled } from '../core/plan.js';
+import { invalid } from '../errors.js';
+import { describe, integer, oneOf } from '../options.js';
+
+export interface CsvSyntax {
+  /** One ASCII character. By default a file's head decides. */
+  delimiter?: string;
+  /** The default is `"`. With `null`, quotes are ordinary text. */
+  quote?: string | null;
+  decimal?: '.' | ',';
+  /** What separates groups of digits, if anything does. */
+  thousands?: string;
+  /** Whether spaces around unquoted text are dropped. */
+  trim?: boolean;
+}
+
+export interface CsvLayout extends CsvSyntax {
+  /** Set to `false` if no line names the columns. They then go by position. */
+  header?: boolean;
+  /** The count of lines above the header. By default the header is searched for. */
+  skipLines?: number;
+}
+
+export const SYNTAX_OPTIONS = ['delimiter', 'quote', 'decimal', 'thousands', 'trim'];
+export const LAYOUT_OPTIONS = [...SYNTAX_OPTIONS, 'header', 'skipLines'];
+
+function byteOf(name: string, value: unknown): number | null {
+  if (value === undefined || value === null) return null;
+  if (typeof value === 'string' && value.length === 1 && value < '\x80' && !'\r\n'.includes(value)) return value.charCodeAt(0);
+  throw invalid(`${name} must be one ASCII character other than a line break, found ${describe(value)}`);
+}
+
+export function csvOptionsOf({ delimiter, quote = '"', decimal, thousands, trim = true, header = true, skipLines }: CsvLayout): Settled {
+  if (delimiter !== undefined && delimiter === quote) throw invalid('delimiter and quote must differ');
+  if (decimal !== undefined && oneOf('decimal', decimal, ['.', ',']) === thousands) throw invalid('decimal and thousands must differ');
+  return {
+    delimiter: byteOf('delimiter', delimiter),
+    quote: byteOf('quote', quote),
+    decimal: byteOf('decimal', decimal),
+    thousands: byteOf('thousands', thousands),
+    header: oneOf('header', header, [true, false]),
+    skipLines: skipLines === undefined ? null : integer('skipLines', skipLines, 0),
+    trim: oneOf('trim', trim, [true, false]),
+  };
+}

@@ -1,0 +1,64 @@
+/** Looks at the start of a file, for readers whose fields depend on it. */
+
+import { explain, tray } from '../core/instance.js';
+import { withCore } from '../core/module.js';
+import { readInputs } from '../dataset/blueprint.js';
+import { MillraceError, placed } from '../errors.js';
+import type { BlockSource } from '../io/blocks.js';
+import type { Input, Opening, ReaderOptions, TextOptions } from '../io/source.js';
+import { runHere } from '../run/here.js';
+import { ElementReader } from '../tensor/read.js';
+import type { DenseTensor } from '../tensor/types.js';
+
+const HEAD_BYTES = 1 << 20;
+
+export interface Head {
+  /** Decompressed, and in UTF-8 if it is text. */
+  bytes: Uint8Array<ArrayBuffer>;
+  isWhole: boolean;
+}
+
+/** Makes an input that may be a stream good for a look at its head and then a whole read. */
+function replayable(input: Input): { peek: Input; rest: Input } {
+  if (!('open' in input)) return { peek: input, rest: input };
+  let source: BlockSource | undefined, last = Promise.resolve<Uint8Array | undefined>(undefined);
+  const seen: Promise<Uint8Array | undefined>[] = [];
+  const peek = (opening: Opening): BlockSource => {
+    const opened = source ??= input.open(opening);
+    let at = 0;
+    return { read: () => seen[at++] ??= last = last.then(() => opened.read()).then((block) => block?.slice()), close: () => undefined };
+  };
+  const rest = (opening: Opening): BlockSource => {
+    const opened = source, earlier = seen.splice(0);
+    source = undefined;
+    return opened ? { read: () => earlier.shift() ?? opened.read(), close: () => opened.close() } : input.open(opening);
+  };
+  return { peek: { ...input, open: peek }, rest: { ...input, open: rest } };
+}
+
+/** Gives what `look` makes of the first input's head, which is on the tray. It leaves `inputs` ready to be read from their start. */
+export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & TextOptions, look: (head: Head) => T): Promise<T> {
+  const { peek, rest } = replayable(inputs[0] as Input), blocks: Uint8Array<ArrayBuffer>[] = [];
+  inputs[0] = rest;
+  const blueprint = readInputs([peek], { ...options, onError: 'fail', onSkip: undefined }, 'blocks');
+  const reader = new ElementReader(blueprint.fields);
+  let length = 0;
+  try {
+    await runHere(blueprint, (outlet) => {
+      while (outlet.next()) {
+        const [block] = (reader.readTray().bytes as DenseTensor<'bytes'>).data as [Uint8Array<ArrayBuffer>];
+        blocks.push(block);
+        length += block.length;
+      }
+      return length < HEAD_BYTES;
+    }, true);
+    const bytes = await new Blob(blocks).bytes();
+    return withCore(() => {
+      tray.put(bytes);
+      return look({ bytes, isWhole: length < HEAD_BYTES });
+    });
+  } catch (thrown) {
+    const error = explain(thrown);
+    throw error instanceof MillraceError ? placed(error, { source: peek.name }) : error;
+  }
+}

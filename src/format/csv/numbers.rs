@@ -1,0 +1,103 @@
+//! Numbers as a locale writes them. Where a mark could be decimal or could group thousands, nothing is guessed.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::CsvOptions;
+use super::syntax::NONE;
+use crate::column::DType;
+use crate::error;
+use crate::error::{Error, Result, quoted};
+use crate::text::number;
+
+#[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
+pub struct Numbers {
+    /// `None` while the file has not shown it. Each number must then speak for itself.
+    decimal: Option<u8>,
+    thousands: Option<u8>,
+}
+
+/// The decimal mark that a number certainly uses. "1,234" shows none, as its comma may group thousands.
+fn decimal_mark(text: &[u8]) -> Option<u8> {
+    let text = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
+    let at = text.iter().rposition(|byte| matches!(byte, b'.' | b','))?;
+    let (whole, mark, fraction) = (&text[..at], text[at], &text[at + 1..]);
+    let is_number =
+        fraction.first().is_some_and(u8::is_ascii_digit) && text.iter().all(|byte| b"0123456789.,eE+-".contains(byte));
+    let may_group = matches!(whole, [b'1'..=b'9', ..])
+        && whole.len() <= 3
+        && fraction.len() == 3
+        && fraction.iter().all(u8::is_ascii_digit);
+    (is_number && !may_group && !whole.contains(&mark)).then_some(mark)
+}
+
+/// The text without its thousands marks, if each is followed by just three digits.
+fn ungroup(text: &[u8], mark: u8) -> Option<Vec<u8>> {
+    let is_mark =
+        |letter: char| letter == char::from(mark) || (mark == b' ' && matches!(letter, '\u{a0}' | '\u{202f}'));
+    let groups: Vec<&str> = str::from_utf8(text).ok()?.split(is_mark).collect();
+    let is_three = |group: &&str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    let is_whole = |group: &&str| !group.contains(['.', ',']);
+    (groups[1..].iter().all(is_three) && groups[..groups.len() - 1].iter().all(is_whole))
+        .then(|| groups.concat().into_bytes())
+}
+
+impl Numbers {
+    /// From the options, or else from some of the file's numbers.
+    pub fn settle<'a>(options: &CsvOptions, delimiter: u8, samples: impl Iterator<Item = &'a [u8]>) -> Self {
+        let (mut point, mut comma) = (false, false);
+        samples.filter_map(decimal_mark).for_each(|mark| *if mark == b'.' { &mut point } else { &mut comma } = true);
+        let decimal = options.decimal.or(match (options.thousands, point, comma) {
+            (Some(b'.'), ..) => Some(b','),
+            (Some(b','), ..) | (_, true, false) => Some(b'.'),
+            (_, false, true) => Some(b','),
+            // Semicolons are what locales with a decimal comma write, so a point cannot be taken for granted.
+            _ => (delimiter != b';').then_some(b'.'),
+        });
+        Self { decimal, thousands: options.thousands }
+    }
+
+    pub fn plain_point(self) -> u8 {
+        self.decimal.unwrap_or(NONE)
+    }
+
+    #[inline(never)]
+    pub fn parse(self, text: &[u8], dtype: DType) -> Result<u64> {
+        let ungrouped = self.thousands.and_then(|mark| ungroup(text, mark));
+        let bare = ungrouped.as_deref().unwrap_or(text);
+        let parsed = match (self.decimal.or_else(|| decimal_mark(bare)), bare.contains(&b'.')) {
+            (Some(b'.'), _) | (None, false) => number::parse(bare, dtype, true).ok(),
+            (Some(_), false) => number::parse(
+                &bare.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<_>>(),
+                dtype,
+                true,
+            )
+            .ok(),
+            (_, true) => None,
+        };
+        parsed.ok_or_else(|| self.explain(text, dtype))
+    }
+
+    #[cold]
+    fn explain(self, text: &[u8], dtype: DType) -> Error {
+        let (mut error, shown) = (number::not_a(dtype, text), quoted(text));
+        let has_digits = text.iter().any(u8::is_ascii_digit);
+        let marks: Vec<u8> =
+            text.iter().copied().filter(|byte| b".,' \xc2\xe2".contains(byte) && Some(*byte) != self.decimal).collect();
+        let is_grouped = has_digits
+            && str::from_utf8(text)
+                .is_ok_and(|text| text.chars().all(|letter| "0123456789+-.,' \u{a0}\u{202f}".contains(letter)));
+        error.0.detail += &match marks[..] {
+            [mark @ (b'.' | b',')] if is_grouped && self.decimal.is_none() && decimal_mark(text).is_none() => {
+                let mark = char::from(mark);
+                return error!(
+                    InvalidArgument,
+                    "{shown} is ambiguous: its \"{mark}\" may be decimal or may group thousands. Pass `decimal: '{mark}'` or `thousands: '{mark}'`"
+                );
+            }
+            [_, ..] if is_grouped => ". Say how the file writes numbers with `decimal` and `thousands`".to_owned(),
+            _ if has_digits => String::new(),
+            _ => format!(". To treat it as missing, add {shown} to `nullValues` and give the column a `default`"),
+        };
+        error
+    }
+}

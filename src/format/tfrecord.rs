@@ -1,0 +1,92 @@
+//! Splits a TFRecord stream into records: a 64-bit length, its checksum, the data, and the data's checksum.
+//!
+//! A length is trusted only after its checksum passes, and nothing is allocated on its word. The data's
+//! checksum is left for the workers.
+
+use super::binary::{records, split_front};
+use super::{Framer, MAX_RECORD_BYTES, too_long};
+use crate::column::{Chunk, Column, Span};
+use crate::error;
+use crate::error::{Fault, Result};
+
+/// CRC-32C, masked as in TensorFlow's `crc32c.h`.
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
+}
+
+pub fn is_header(header: &[u8; 12]) -> bool {
+    checksum(&header[..8]) == header[8..]
+}
+
+pub struct Records {
+    input: u32,
+    buffer: Vec<u8>,
+    records: u64,
+}
+
+impl Records {
+    pub fn new(input: u32) -> Self {
+        Self { input, buffer: Vec::new(), records: 0 }
+    }
+
+    /// Adds the span of each whole record's data and checksum.
+    #[inline(never)]
+    fn find(&self, spans: &mut Vec<Span>) -> Result<()> {
+        let mut at = 0;
+        while let Some(header) = self.buffer[at..].first_chunk() {
+            if !is_header(header) {
+                let hint = if self.records == 0 && at == 0 { "; is this a TFRecord file?" } else { "" };
+                return Err(error!(DataLoss, "the record's length fails its checksum{hint}"));
+            }
+            let len: u64 = bytemuck::pod_read_unaligned(&header[..8]);
+            if len > MAX_RECORD_BYTES as u64 {
+                return Err(too_long("record"));
+            }
+            let end = at + 16 + len as usize;
+            if end > self.buffer.len() {
+                break;
+            }
+            spans.push([at as u32 + 12, end as u32]);
+            at = end;
+        }
+        Ok(())
+    }
+}
+
+impl Framer for Records {
+    fn feed(&mut self, block: Option<&[u8]>, out: &mut Vec<Chunk>) -> Result<()> {
+        let Some(block) = block else {
+            return if self.buffer.is_empty() {
+                Ok(())
+            } else {
+                Err(error!(DataLoss, "the file is truncated inside this record").at(self.records))
+            };
+        };
+        self.buffer.extend_from_slice(block);
+        let mut spans = Vec::new();
+        let found = self.find(&mut spans);
+        if let Some(&[_, end]) = spans.last() {
+            let first = self.records;
+            self.records += spans.len() as u64;
+            out.push(records(self.input, first, spans, split_front(&mut self.buffer, end as usize)));
+        }
+        found.map_err(|error| error.at(self.records))
+    }
+
+    fn position(&self) -> u64 {
+        self.records
+    }
+}
+
+/// Checks each record's checksum, and takes it off.
+#[inline(never)]
+pub fn unwrap(framed: &Column) -> Result<Column, Fault> {
+    let framed = framed.strings();
+    let is_damaged = |record: &[u8]| record.split_last_chunk().is_none_or(|(data, stored)| checksum(data) != *stored);
+    match framed.iter().position(is_damaged) {
+        Some(index) => Err(error!(DataLoss, "the record fails its checksum").at_index(index)),
+        None => Ok(Column::Strings(
+            framed.with_spans(framed.spans.iter().map(|&[start, end]| [start, end - 4]).collect::<Vec<_>>()),
+        )),
+    }
+}
