@@ -61,3 +61,8 @@ export function canonical(value) {
 export async function* each(dataset, change) {
   for await (const element of dataset) yield change(element);
 }
+
+export function sparseOf({ indices, values, shape }, binary) {
+  const { dtype, data } = tensorOf(values, binary);
+  return { dtype, indices: indices.flat(), values: data, shape };
+}

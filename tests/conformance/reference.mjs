@@ -21,3 +21,16 @@ export const vector = (dtype, values) => ({ dtype, shape: [values.length], value
 export function padded(dtype, rows, pad, width = Math.max(...rows.map((row) => row.length))) {
   return { dtype, shape: [rows.length, width], values: rows.flatMap((row) => [...row, ...Array(width - row.length).fill(pad)]) };
 }
+
+export const scalar = (dtype, value) => ({ dtype, shape: [], values: [value] });
+
+/** Lists of any lengths as a sparse matrix. */
+export function sparse(dtype, rows) {
+  const indices = rows.flatMap((row, i) => row.map((_, j) => [i, j]));
+  return { indices, values: vector(dtype, rows.flat()), shape: [rows.length, Math.max(0, ...rows.map((row) => row.length))] };
+}
+
+/** The values in each row of a sparse matrix. */
+export const rowsOf = ({ indices, values, shape }) => Array.from({ length: shape[0] }, (_, row) => values.values.filter((_, i) => indices[i][0] === row));
+
+export const range = (length) => Array.from({ length }, (_, i) => i);

@@ -1,7 +1,10 @@
 import datasets from './datasets.mjs';
+import parsers from './parsers.mjs';
 import queues from './queues.mjs';
 import readers from './readers.mjs';
 import recipes from './recipes.mjs';
+import strings from './strings.mjs';
 import tables from './tables.mjs';
+import tensors from './tensors.mjs';
 
-export const PLAYERS = { ...datasets, ...queues, ...readers, ...recipes, ...tables };
+export const PLAYERS = { ...datasets, ...parsers, ...queues, ...readers, ...recipes, ...strings, ...tables, ...tensors };

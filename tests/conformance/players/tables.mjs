@@ -1,11 +1,21 @@
-import { LookupTable } from '../../../dist/index.js';
-import { bytesOf, textOf, wordOf } from '../codec.mjs';
+import { LookupTable, transform } from '../../../dist/index.js';
+import { bytesOf, tensorOf, textOf, wordOf } from '../codec.mjs';
 import { hasOddLines, INVALID, linesOf } from '../reference.mjs';
 
 const unknown = (args) => ({ defaultValue: args.default_value, oovBuckets: args.num_oov_buckets });
 const columnOf = (column) => (typeof column === 'number' ? column : undefined);
 const ids = (keys, values) => ({ dtype: 'int64', shape: keys.shape, values: Array.from(values) });
 const query = (table, { keys }) => ({ size: table.size, values: ids(keys, table.lookup(keys.values.map(wordOf))) });
+const reverseQuery = (table, { keys, default_value = 'UNK' }) =>
+  ({ size: table.size, ...transform((row) => ({ values: row.keys.toWords(table, { default: default_value }) }))({ keys: tensorOf(keys) }) });
+
+/** TensorFlow's table from ids to words is a separate one, in which a word may have two ids. */
+const oneIdEach = (wordsOf) => ({
+  'one table serves both directions, so a word may not come twice'(args, tf) {
+    const words = wordsOf(args).slice(0, args.vocab_size);
+    return !tf.error && new Set(words).size < words.length && { error: 'FAILED_PRECONDITION' };
+  },
+});
 
 /** Rules for a vocabulary file. `answer(args, words)` gives the result for a clean list of words. */
 function fileRules(answer) {
@@ -51,6 +61,22 @@ export default {
         const shift = Math.max(0, Math.max(...entries.values()) + 1 - entries.size);
         return { expect: { ...tf.expect, values: ids(keys, tf.expect.values.values.map((id, i) => Number(id) + (entries.has(keys.values[i]) ? 0 : shift))) } };
       },
+    },
+  },
+
+  reverse_table_from_list: {
+    play: (args) => reverseQuery(LookupTable.fromArray(args.vocabulary.map(wordOf)), args),
+    rules: oneIdEach((args) => args.vocabulary),
+  },
+
+  reverse_table_from_file: {
+    play: async (args) => reverseQuery(await LookupTable.fromFile(bytesOf(args.file), {
+      vocabSize: args.vocab_size, delimiter: args.delimiter, keyColumn: columnOf(args.value_column), valueColumn: columnOf(args.key_column),
+    }), args),
+    rules: {
+      ...fileRules(({ keys, default_value = 'UNK' }, words) =>
+        ({ size: words.length, values: { dtype: 'string', shape: keys.shape, values: keys.values.map((key) => words[key] ?? default_value) } })),
+      ...oneIdEach((args) => linesOf(args.file)),
     },
   },
 };
