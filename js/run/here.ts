@@ -11,12 +11,15 @@ export const openHere = (input: Input): BlockSource => ('open' in input ? input.
 
 /** `consume` finds each parcel on the tray, or if it wants `elements`, in the outlet. It returns whether to go on. */
 export async function runHere({ plan, inputs }: Blueprint, consume: (outlet: Outlet) => boolean, elements = false): Promise<void> {
-  const checked = new CheckedPlan(plan), outlet = new Outlet(checked);
+  const checked = new CheckedPlan(plan);
   const driver = new Driver(checked, { seed: 0, epoch: 0, helpers: 0, alwaysShare: false }, { inputs, open: (index) => openHere(inputs[index] as Input) });
-  checked.free();
+  const outlet = new Outlet(checked);
   await driver.run(() => {
     if (elements) outlet.load();
     if (!consume(outlet)) driver.stop();
+  }).catch((thrown: unknown) => {
+    if (!(thrown instanceof WebAssembly.RuntimeError)) outlet.free();
+    throw thrown;
   });
   outlet.free();
 }
