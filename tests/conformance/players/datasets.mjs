@@ -10,6 +10,15 @@ function datasetOf(elements, binary, first = 0) {
 
 const components = (dataset) => each(dataset, Object.values);
 
+const isSubnormal = ({ dtype, values: [value] }) => dtype === 'float32' && Number(value) !== 0 && Math.abs(value) < 2 ** -126;
+
+/** A padded batch of `rows`, with `pad` wherever they do not reach. */
+function repadded(batch, rows, pad) {
+  const indexOf = (place) => batch.shape.map((size, axis) => Math.floor(place / batch.shape.slice(axis + 1).reduce((a, b) => a * b, 1)) % size);
+  const isInside = ([row, ...index]) => index.every((at, axis) => at < rows[row].shape[axis]);
+  return { ...batch, values: batch.values.map((value, place) => (isInside(indexOf(place)) ? value : pad)) };
+}
+
 export default {
   batch: {
     play: (args) => components(datasetOf(args.elements, isBinary(args)).batch(args.batch_size, { dropRemainder: args.drop_remainder })),
@@ -22,6 +31,12 @@ export default {
       padValues: named((args.padding_values ?? []).map((value) => (value.shape.length > 0 ? tensorOf(value).data : scalarOf(value, isBinary(args))))),
     })),
     rules: {
+      'a subnormal pad value is not flushed to zero'({ elements, batch_size, padding_values: pads = [] }, tf) {
+        if (!pads.some(isSubnormal)) return undefined;
+        const batches = (tf.expect ?? tf.before_error)?.map((batch, i) =>
+          batch.map((tensor, field) => repadded(tensor, groups(elements, batch_size)[i].map((element) => element[field]), pads[field].values[0])));
+        return tf.error ? { error: tf.error, before_error: batches } : { expect: batches };
+      },
       'a JavaScript number has no dtype'({ elements, batch_size, padding_values: [pad] = [] }) {
         const [first] = elements[0] ?? [];
         if (!pad || pad.dtype === first.dtype || !pad.dtype.startsWith('float') || !Number.isInteger(Number(pad.values[0]))) return undefined;
