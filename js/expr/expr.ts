@@ -123,7 +123,7 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** Parses each string. One that is not a number of the dtype is an error, unless there is a `default`. */
-  toNumber<To extends NumericDType = 'float32'>(this: Expr<TextDType, F>, dtype: To = 'float32' as To, options: { default?: ScalarOf<To> } = {}): Expr<To, F> {
+  toNumber<To extends NumericDType = 'float32'>(this: Expr<TextDType, F>, dtype: To = 'float32' as To, options: { default?: ScalarOf<To> } = {}): Expr<NoInfer<To>, F> {
     checkOptions('toNumber', options, ['default']);
     return this.#text('toNumber', { toNumber: [oneOf('toNumber: the dtype', dtype, DTYPES), fill('toNumber', options.default)] });
   }
@@ -139,12 +139,12 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** Reads bytes as little-endian numbers. */
-  decodeRaw<To extends NumericDType>(this: Expr<TextDType, F>, dtype: To): Expr<To, Listed<F>> {
+  decodeRaw<To extends NumericDType>(this: Expr<TextDType, F>, dtype: To): Expr<NoInfer<To>, Listed<F>> {
     return this.#text('decodeRaw', { decodeRaw: oneOf('decodeRaw: the dtype', dtype, DTYPES) });
   }
 
   /** The same buckets as TensorFlow's `to_hash_bucket_fast`. */
-  hashBucket<To extends 'int32' | 'int64' = 'int32'>(this: Expr<TextDType, F>, buckets: number | bigint, dtype: To = 'int32' as To): Expr<To, F> {
+  hashBucket<To extends 'int32' | 'int64' = 'int32'>(this: Expr<TextDType, F>, buckets: number | bigint, dtype: To = 'int32' as To): Expr<NoInfer<To>, F> {
     return apply('hashBucket', { hashBucket: [toScalar('hashBucket: the count', buckets), oneOf('hashBucket: the dtype', dtype, ['int32', 'int64'])] }, [this]);
   }
 
@@ -225,31 +225,31 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** The count of values: `['a', 'b']` gives 2. Like the other reductions, it covers the whole row, or with `{ axis: -1 }` each innermost list. */
-  size<O extends AxisOptions = object>(options?: O): Expr<'int32', Reduced<F, O>> {
+  size<O extends AxisOptions = object>(options?: O): Expr<'int32', Reduced<F, NoInfer<O>>> {
     return this.#reduce('size', options);
   }
 
-  any<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, O>> {
+  any<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, NoInfer<O>>> {
     return this.#reduce('any', options);
   }
 
-  all<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, O>> {
+  all<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, NoInfer<O>>> {
     return this.#reduce('all', options);
   }
 
-  sum<O extends AxisOptions = object>(options?: O): Expr<D extends 'bool' ? 'int32' : D, Reduced<F, O>> {
+  sum<O extends AxisOptions = object>(options?: O): Expr<D extends 'bool' ? 'int32' : D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('sum', options);
   }
 
-  mean<O extends AxisOptions = object>(options?: O): Expr<D extends 'float64' ? D : 'float32', Reduced<F, O>> {
+  mean<O extends AxisOptions = object>(options?: O): Expr<D extends 'float64' ? D : 'float32', Reduced<F, NoInfer<O>>> {
     return this.#reduce('mean', options);
   }
 
-  min<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, O>> {
+  min<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('min', options);
   }
 
-  max<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, O>> {
+  max<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('max', options);
   }
 
@@ -259,17 +259,17 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** A vector of `length` for each index, with 1 at that index. */
-  oneHot<To extends NumericDType | 'bool' = 'float32'>(length: number, options: { dtype?: To } = {}): Expr<To, Widened<F>> {
+  oneHot<To extends NumericDType | 'bool' = 'float32'>(length: number, options: { dtype?: To } = {}): Expr<NoInfer<To>, Widened<F>> {
     return this.#encode('oneHot', 'oneHot', length, options, 'float32');
   }
 
   /** A vector of `length` for each innermost list of indices, with 1 at each. */
-  multiHot<To extends NumericDType | 'bool' = 'float32'>(length: number, options: { dtype?: To } = {}): Expr<To, F extends 'ragged' ? 'varying' : 'fixed'> {
+  multiHot<To extends NumericDType | 'bool' = 'float32'>(length: number, options: { dtype?: To } = {}): Expr<NoInfer<To>, F extends 'ragged' ? 'varying' : 'fixed'> {
     return this.#encode('multiHot', 'multiHot', length, options, 'float32');
   }
 
   /** A vector of `length` for each count, whose first that many values are true. */
-  sequenceMask<To extends NumericDType | 'bool' = 'bool'>(length: number, options: { dtype?: To } = {}): Expr<To, Widened<F>> {
+  sequenceMask<To extends NumericDType | 'bool' = 'bool'>(length: number, options: { dtype?: To } = {}): Expr<NoInfer<To>, Widened<F>> {
     return this.#encode('sequenceMask', 'mask', length, options, 'bool');
   }
 
@@ -278,39 +278,39 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** Elementwise, like all arithmetic. Both sides have one dtype, and an integer that overflows it is an error. */
-  add<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  add<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('add', other);
   }
 
-  sub<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  sub<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('sub', other);
   }
 
-  mul<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  mul<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('mul', other);
   }
 
-  div<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  div<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('div', other);
   }
 
-  floorDiv<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  floorDiv<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('floorDiv', other);
   }
 
-  mod<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  mod<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('mod', other);
   }
 
-  pow<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  pow<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('pow', other);
   }
 
-  minimum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  minimum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('minimum', other);
   }
 
-  maximum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, G>> {
+  maximum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('maximum', other);
   }
 
@@ -360,7 +360,7 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** Converts between numeric dtypes, or `string` and `bytes`. Floats round toward zero; a value that does not fit is an error. */
-  cast<To extends DType>(dtype: To): Expr<To, F> {
+  cast<To extends DType>(dtype: To): Expr<NoInfer<To>, F> {
     return apply('cast', { cast: oneOf('cast: the dtype', dtype, DTYPES) }, [this]);
   }
 
@@ -369,42 +369,42 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
   }
 
   /** Elementwise `===`. */
-  eq<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  eq<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('eq', other);
   }
 
   /** Elementwise `!==`. */
-  ne<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  ne<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('ne', other);
   }
 
   /** Elementwise `<`. Strings compare by code point. */
-  lt<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  lt<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('lt', other);
   }
 
   /** Elementwise `<=`. */
-  le<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  le<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('le', other);
   }
 
   /** Elementwise `>`. */
-  gt<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  gt<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('gt', other);
   }
 
   /** Elementwise `>=`. */
-  ge<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, G>> {
+  ge<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return this.#compare('ge', other);
   }
 
   /** Elementwise `&&`. Both sides are always computed. */
-  and<G extends Form = 'scalar'>(this: Expr<'bool', F>, other: Operand<'bool', G>): Expr<'bool', Broadcast<F, G>> {
+  and<G extends Form = 'scalar'>(this: Expr<'bool', F>, other: Operand<'bool', G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return apply('and', 'and', [this, other]);
   }
 
   /** Elementwise `||`. Both sides are always computed. */
-  or<G extends Form = 'scalar'>(this: Expr<'bool', F>, other: Operand<'bool', G>): Expr<'bool', Broadcast<F, G>> {
+  or<G extends Form = 'scalar'>(this: Expr<'bool', F>, other: Operand<'bool', G>): Expr<'bool', Broadcast<F, NoInfer<G>>> {
     return apply('or', 'or', [this, other]);
   }
 

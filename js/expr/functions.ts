@@ -60,11 +60,11 @@ function draw<D extends DType, Shape extends readonly number[]>(name: string, di
 
 /** New numbers for each row and each epoch, whatever the count of workers. `max` itself is never drawn. */
 export const random = {
-  uniform: <const Shape extends readonly number[] = []>(min = 0, max = 1, options: RandomOptions<Shape> = {}): Drawn<'float32', Shape> =>
+  uniform: <const Shape extends readonly number[] = []>(min = 0, max = 1, options: RandomOptions<Shape> = {}): Drawn<'float32', NoInfer<Shape>> =>
     draw('random.uniform', { uniform: [min, max] }, options),
-  integer: <const Shape extends readonly number[] = []>(min: number, max: number, options: RandomOptions<Shape> = {}): Drawn<'int32', Shape> =>
+  integer: <const Shape extends readonly number[] = []>(min: number, max: number, options: RandomOptions<Shape> = {}): Drawn<'int32', NoInfer<Shape>> =>
     draw('random.integer', { integer: [min, max] }, options),
-  normal: <const Shape extends readonly number[] = []>(mean = 0, deviation = 1, options: RandomOptions<Shape> = {}): Drawn<'float32', Shape> =>
+  normal: <const Shape extends readonly number[] = []>(mean = 0, deviation = 1, options: RandomOptions<Shape> = {}): Drawn<'float32', NoInfer<Shape>> =>
     draw('random.normal', { normal: [mean, deviation] }, options),
 };
 
@@ -75,7 +75,7 @@ export const random = {
 export function where<C extends Form, D extends DType, B extends Form>(
   condition: Expr<'bool', C>, then: ScalarOf<DType>, otherwise: Expr<D, B>): Expr<D, Broadcast<C, B>>;
 export function where<C extends Form, D extends DType, A extends Form, B extends Form = 'scalar'>(
-  condition: Expr<'bool', C>, then: Expr<D, A>, otherwise: Operand<NoInfer<D>, B>): Expr<D, Broadcast<C, Broadcast<A, B>>>;
+  condition: Expr<'bool', C>, then: Expr<D, A>, otherwise: Operand<NoInfer<D>, B>): Expr<D, Broadcast<C, Broadcast<A, NoInfer<B>>>>;
 export function where<C extends Form>(condition: Expr<'bool', C>, then: number, otherwise: number): Expr<'float32', C>;
 export function where<C extends Form>(condition: Expr<'bool', C>, then: string, otherwise: string): Expr<'string', C>;
 export function where(condition: unknown, then: unknown, otherwise: unknown): Expr {

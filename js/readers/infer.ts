@@ -23,13 +23,13 @@ function dtypeOf(values: readonly unknown[], hasGaps: boolean): DType | undefine
 
 /** The columns at and below a path, given its value in each record. Values of mixed types have none. */
 function jsonColumns(path: string[], all: readonly unknown[]): [string, DType | ColumnOptions][] {
-  let values = all.filter((value) => value !== undefined && value !== null);
+  let values: unknown[] = all.filter((value) => value !== undefined && value !== null);
   if (values.length > 0 && values.every(isRecord)) {
     const keys = new Set(values.flatMap((record) => Object.keys(record)));
     return [...keys].flatMap((key) => jsonColumns([...path, key], all.map((record) => (isRecord(record) ? record[key] : undefined))));
   }
   const hasGaps = values.length < all.length, shape: null[] = [];
-  for (; values.length > 0 && values.every(Array.isArray); values = values.flat()) shape.push(null);
+  for (; values.length > 0 && values.every(Array.isArray); values = (values as unknown[][]).flat()) shape.push(null);
   const dtype = dtypeOf(values, hasGaps && shape.length === 0);
   if (!dtype) return [];
   const fill = shape.length > 0 ? [] : dtype === 'string' ? '' : dtype === 'bool' ? false : NaN;

@@ -6,7 +6,8 @@ import { describe } from '../options.js';
 import type { AxisLabel, Dim } from './types.js';
 
 export function toLabels(axes: readonly (string | AxisLabel)[], shape: readonly Dim[] | null): PlanLabel[] {
-  if (!Array.isArray(axes as unknown) || axes.length !== shape?.length) throw invalid('axes must be an array with a label for each axis of the shape');
+  const isArray: (value: unknown) => boolean = Array.isArray;
+  if (!isArray(axes) || axes.length !== shape?.length) throw invalid('axes must be an array with a label for each axis of the shape');
   const labels = axes.map((axis, at) => {
     const { name, ticks } = typeof axis === 'string' ? { name: axis, ticks: undefined } : axis;
     if (typeof name !== 'string') throw invalid(`the name of an axis must be a string, found ${describe(name)}`);

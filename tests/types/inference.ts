@@ -1,6 +1,7 @@
 // Compiled against the built package, never run. Each line states a type, or that a mistake is caught.
 import {
-  type Dataset, type DenseTensor, type Element, fromArrays, fromIterable, LookupTable, type RaggedTensor, type SparseTensor, textLines, where, zip,
+  csv, type Dataset, type DenseTensor, type Element, fromArrays, fromIterable, jsonLines, libsvm, LookupTable, random, type RaggedTensor,
+  type SparseTensor, stack, textLines, tfExamples, transform, where, zip,
 } from 'millrace';
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
@@ -23,6 +24,13 @@ yields<{ a: DenseTensor<'uint8'>; b: RaggedTensor<'string'>; c: DenseTensor<'int
   { a: new Uint8Array(1), b: [['x']], c: [1], d: { dtype: 'int16', shape: [1, 2], data: new Int16Array(2) } }, { fields: { c: 'int32' } }).raggedBatch(1));
 yields<{ x: DenseTensor<'int64'>; y: DenseTensor<'bool'> }>()(fromIterable([{ x: 1n, y: [true] }]));
 yields<{ x: SparseTensor<'int8'> }>()(fromIterable([], { fields: { x: { dtype: 'int8', kind: 'sparse' } } }).batch(2));
+yields<{ x: DenseTensor<'float32'>; tags: RaggedTensor<'string'>; hot: DenseTensor<'float32'>; n: DenseTensor<'float32'> }>()(
+  csv('/a', { columns: { a: 'float32', b: { dtype: 'int32', default: 0 }, c: 'string' } })
+    .map(({ a, b, c }) => ({ x: stack([a.add(1), random.normal()]), tags: c.split('|'), hot: b.oneHot(3), n: c.toNumber() })).raggedBatch(2));
+yields<{ a: RaggedTensor<'int32'> }>()(jsonLines('/a', { columns: { a: { dtype: 'int32', shape: [null, null] } } }));
+yields<{ a: DenseTensor<'int64'> }>()(tfExamples('/a', { features: { a: 'int64' } }));
+yields<{ label: DenseTensor<'float32'>; ids: RaggedTensor<'int32'>; values: RaggedTensor<'float32'> }>()(libsvm('/a').raggedBatch(2));
+void (transform(({ text }) => ({ ids: text.split().lookup(en) }), { fields: { text: 'string' } })({ text: 'a' }).ids.data satisfies Int32Array);
 
 for await (const { src } of ids.paddedBatch(128)) void (src.data satisfies Int32Array, src.shape satisfies number[]);
 
