@@ -30,6 +30,12 @@ pub struct TableBuilder {
     entries: u32,
     /// The error for a blank line, held back because blank lines may end a file.
     blank: Option<Error>,
+    /// Lines of several spaces since the last word. They are words if one follows, and blank lines at the file's end.
+    spaces: Vec<(Vec<u8>, Option<Origin>)>,
+}
+
+fn blame(origin: Option<Origin>, error: Error) -> Error {
+    if let Some(origin) = origin { origin.blame(error) } else { error }
 }
 
 impl TableBuilder {
@@ -41,7 +47,14 @@ impl TableBuilder {
                 quoted(delimiter.as_bytes())
             );
         }
-        Ok(Self { index: Index::with_capacity(0), ids: Vec::new(), layout, entries: 0, blank: None })
+        Ok(Self {
+            index: Index::with_capacity(0),
+            ids: Vec::new(),
+            layout,
+            entries: 0,
+            blank: None,
+            spaces: Vec::new(),
+        })
     }
 
     fn wanted(&self) -> Option<u32> {
@@ -56,17 +69,23 @@ impl TableBuilder {
     /// Adds the strings of the chunk's first field, with the ids in its second if it has one.
     pub fn push(&mut self, lines: &Chunk) -> Result<()> {
         for (row, line) in lines.fields[0].strings().iter().enumerate() {
-            let origin = || lines.origins.first().map(|origins| Origin(origins.values()[row]));
-            let blame = |error| if let Some(origin) = origin() { origin.blame(error) } else { error };
+            let origin = lines.origins.first().map(|origins| Origin(origins.values()[row]));
+            let trims = self.layout.as_ref().is_some_and(|layout| layout.trim && layout.vocab_size.is_none());
             if self.is_full() {
                 break;
             } else if line.is_empty() && self.layout.is_some() {
                 let detail = "a blank line inside a vocabulary would shift every later id; remove it";
-                self.blank.get_or_insert_with(|| blame(error!(InvalidArgument, "{detail}")));
+                self.blank.get_or_insert_with(|| blame(origin, error!(InvalidArgument, "{detail}")));
+            } else if trims && line.len() > 1 && trim(line).is_empty() {
+                self.spaces.push((line.to_vec(), origin));
             } else if let Some(error) = self.blank.take() {
                 return Err(error);
             } else {
-                self.push_line(line, lines.fields.get(1).map(|ids| ids.values()[row])).map_err(blame)?;
+                for (line, origin) in std::mem::take(&mut self.spaces) {
+                    self.push_line(&line, None).map_err(|error| blame(origin, error))?;
+                }
+                let id = lines.fields.get(1).map(|ids| ids.values()[row]);
+                self.push_line(line, id).map_err(|error| blame(origin, error))?;
             }
         }
         Ok(())
@@ -126,5 +145,29 @@ impl Layout {
                 quoted(line)
             )
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::column::Column;
+
+    fn size_of(lines: &[&str], trim: bool) -> usize {
+        let layout = Layout { key_column: None, value_column: None, delimiter: "\t".into(), trim, vocab_size: None };
+        let mut builder = TableBuilder::new(Some(layout)).unwrap();
+        for line in lines {
+            let fields = vec![Column::Strings([line].into_iter().collect())];
+            builder.push(&Chunk { rows: 1, fields, origins: Vec::new() }).unwrap();
+        }
+        builder.finish(Unknown { default_value: -1, oov_buckets: 0 }).unwrap().size()
+    }
+
+    #[test]
+    fn several_spaces_are_a_blank_line_only_at_the_end() {
+        assert_eq!(size_of(&["a", "   ", "", " \t"], true), 1);
+        assert_eq!(size_of(&["a", "   ", "b"], true), 3);
+        assert_eq!(size_of(&["a", " "], true), 2);
+        assert_eq!(size_of(&["a", "   "], false), 2);
     }
 }
