@@ -51,7 +51,7 @@ async function blobOf(input: Input): Promise<Blob> {
   return new Blob(parts);
 }
 
-const TAIL_BYTES = 4 << 20, LOCAL_HEADER_BYTES = 30;
+const TAIL_BYTES = 4 << 20, LEAD_BYTES = 1024, LOCAL_HEADER_BYTES = 30;
 
 async function readMember(archive: Blob, name: string, { offset, compressedBytes, isDeflated, checksum }: Member, field: string): Promise<Blueprint> {
   const header = new DataView(await archive.slice(offset, offset + LOCAL_HEADER_BYTES).arrayBuffer());
@@ -62,14 +62,16 @@ async function readMember(archive: Blob, name: string, { offset, compressedBytes
   return readArrays('npy', [input], { field, compression: isDeflated ? 'deflate' : 'none' }, [checksum]);
 }
 
-/** A field for each array of a NumPy `.npz` file, or for each of those named in `arrays`. They must be equally long. */
+/** A field for each array of a NumPy `.npz` file, or for each of those named in `arrays`. They must be equally long, unless `shortest`. */
 export function npz<const Name extends string = string>(
-  source: Source, options: Pick<SourceOptions, 'fetch'> & { arrays?: readonly Name[] } = {}): Rows<NoInfer<Name>, DType> {
-  checkOptions('npz', options, ['arrays', 'fetch']);
+  source: Source, options: Pick<SourceOptions, 'fetch'> & { arrays?: readonly Name[]; shortest?: boolean } = {}): Rows<NoInfer<Name>, DType> {
+  checkOptions('npz', options, ['arrays', 'shortest', 'fetch']);
   const [input, ...others] = toInputs(source, 'record', options) as [Input, ...Input[]];
   if (others.length > 0) throw invalid('npz reads one archive');
   const read = async (): Promise<Blueprint> => {
-    const archive = await blobOf(input), tail = await archive.slice(-TAIL_BYTES).bytes();
+    const archive = await blobOf(input), tail = new Uint8Array(await archive.slice(-TAIL_BYTES).arrayBuffer());
+    // This refuses an HTML page.
+    await lookAtHead(toInputs(archive.slice(0, LEAD_BYTES), 'record', {}).map((lead) => ({ ...lead, name: input.name })), { compression: 'none' }, () => undefined);
     const listed = withCore(() => {
       tray.put(tail);
       return probeZip(archive.size);
@@ -82,7 +84,7 @@ export function npz<const Name extends string = string>(
       return readMember(archive, input.name, member, field);
     }));
     return parts.length === 1 ? parts[0] as Blueprint
-      : fromSource({ zip: { parts: parts.map(({ plan }) => plan), shortest: false } }, parts.flatMap(({ inputs }) => inputs));
+      : fromSource({ zip: { parts: parts.map(({ plan }) => plan), shortest: options.shortest ?? false } }, parts.flatMap(({ inputs }) => inputs));
   };
   return new Dataset(eventually(() => read().catch((error: unknown) => {
     throw error instanceof MillraceError ? placed(error, { source: input.name }) : error;

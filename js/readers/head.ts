@@ -36,8 +36,21 @@ function replayable(input: Input): { peek: Input; rest: Input } {
   return { peek: { ...input, open: peek }, rest: { ...input, open: rest } };
 }
 
-/** Gives what `look` makes of the first input's head, which is on the tray. It leaves `inputs` ready to be read from their start. */
-export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & TextOptions, look: (head: Head) => T): Promise<T> {
+/** The length of `bytes` up to their `count`th LF, or else all of it. */
+function throughLines(bytes: Uint8Array, count: number): number {
+  let end = 0;
+  for (let line = 0; line < count; line++) {
+    end = bytes.indexOf(10, end) + 1;
+    if (end === 0) return bytes.length;
+  }
+  return end;
+}
+
+/**
+ * Gives what `look` makes of the first input's head, which is on the tray and has about `lines` lines at most.
+ * It leaves `inputs` ready to be read from their start.
+ */
+export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & TextOptions, look: (head: Head) => T, lines = Infinity): Promise<T> {
   const { peek, rest } = replayable(inputs[0] as Input), blocks: Uint8Array<ArrayBuffer>[] = [];
   inputs[0] = rest;
   const blueprint = readInputs([peek], { ...options, onError: 'fail', onSkip: undefined }, 'blocks');
@@ -52,10 +65,10 @@ export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & Te
       }
       return length < HEAD_BYTES;
     }, true);
-    const bytes = await new Blob(blocks).bytes();
+    const all = new Uint8Array(await new Blob(blocks).arrayBuffer()), bytes = all.subarray(0, throughLines(all, lines));
     return withCore(() => {
       tray.put(bytes);
-      return look({ bytes, isWhole: length < HEAD_BYTES });
+      return look({ bytes, isWhole: length < HEAD_BYTES && bytes.length === length });
     });
   } catch (thrown) {
     const error = explain(thrown);

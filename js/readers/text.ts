@@ -21,6 +21,8 @@ export interface TextLinesOptions<Name extends string = string> extends TextRead
 export interface CsvOptions extends TextReaderOptions, CsvLayout {}
 
 const OPTIONS = [...TEXT_OPTIONS, ...READER_OPTIONS];
+/** Enough of a CSV file to find its header. Looking at more would hold up the page. */
+const NAMING_LINES = 200;
 
 /** A row for each line, blank ones too, without its line break. LF, CRLF and CR each end a line. */
 export function textLines<Name extends string = 'line'>(source: Source, options: TextLinesOptions<Name> = {}): Dataset<Record<NoInfer<Name>, Typed<'string', 'scalar'>>> {
@@ -45,7 +47,7 @@ export function csv(source: Source, options: CsvOptions & { columns?: Columns } 
   const inputs = toInputs(source, 'line', options), layout = csvOptionsOf(options);
   const read = (columns: Columns): Blueprint => readInputs(inputs, options, { parsed: { csv: [columnSpecs(columns, 'csv'), layout] } });
   return new Dataset(options.columns ? read(options.columns) : eventually(async () => {
-    const proposals = await lookAtHead(inputs, options, ({ isWhole }) => probeCsv(isWhole, layout));
+    const proposals = await lookAtHead(inputs, options, ({ isWhole }) => probeCsv(isWhole, layout), NAMING_LINES + (layout.skipLines ?? 0));
     return read(Object.fromEntries(named(proposals, layout.header).map(([name, from]) => [name, { dtype: 'string', ...from !== undefined && { from } }])));
   }));
 }

@@ -64,7 +64,7 @@ fn simplified(name: &[u8]) -> String {
 }
 
 impl Reading {
-    fn new(head: &[u8], is_whole: bool, syntax: Syntax, skip_lines: u32) -> Self {
+    pub fn new(head: &[u8], is_whole: bool, syntax: Syntax, skip_lines: u32) -> Self {
         let mut start = if head.starts_with(BOM) { BOM.len() } else { 0 };
         for _ in 0..skip_lines.min(head.len() as u32) {
             start += memchr::memchr2(b'\n', b'\r', &head[start..])
@@ -104,7 +104,18 @@ impl Reading {
         let (cells, extent) = (self.median(|row| row.cells.len()), self.median(Row::extent));
         let is_header = |row: &Row| row.cells.len() >= cells.min(extent) && row.extent() > extent / 2;
         let found = self.rows.iter().take(HEADER_WITHIN).position(is_header);
-        let Some(row @ 1..) = found.filter(|_| options.skip_lines.is_none()) else { return 0 };
+        let Some(row) = found.filter(|_| options.skip_lines.is_none()) else { return 0 };
+        // A note may fill most of a row. Then the first full row has no numbers, unlike the records below it.
+        if let Some(full) = self.rows.iter().take(HEADER_WITHIN).position(|row| row.extent() >= extent)
+            && full > row
+            && self.rows[full].count_numbers() == 0
+            && self.rows.get(full + 1).is_some_and(|row| row.count_numbers() > 0)
+        {
+            return full;
+        }
+        if row == 0 {
+            return 0;
+        }
         // Numbers under a row that lacks only a name or so are data. Taking them for names would lose a record.
         let (numbers, above) = (self.rows[row].count_numbers(), self.rows[row - 1].extent());
         row - usize::from(numbers == self.rows[row].extent() || (numbers > 0 && above > 1 && above + 1 >= extent))
@@ -138,6 +149,8 @@ impl Reading {
 
 /// The head under each delimiter that it may have, the best fit first. A file of one column has none.
 pub fn readings(head: &[u8], is_whole: bool, options: &CsvOptions) -> Vec<Reading> {
+    // Part of a very long first record still shows its delimiter.
+    let is_whole = is_whole || (!options.header && memchr::memchr2(b'\n', b'\r', head).is_none());
     let candidates = options.delimiter.map_or([&DELIMITERS[..], &[NONE]].concat(), |given| vec![given]);
     let syntax = |delimiter| Syntax { delimiter, quote: options.quote.unwrap_or(NONE), trim: options.trim };
     let is_possible = |&delimiter: &u8| options.delimiter.is_some() || delimiter == NONE || head.contains(&delimiter);
@@ -155,6 +168,23 @@ pub fn readings(head: &[u8], is_whole: bool, options: &CsvOptions) -> Vec<Readin
     };
     std::iter::from_fn(|| (0..left.len()).rev().max_by_key(|&at| rank(&left[at])).map(|best| left.remove(best)))
         .collect()
+}
+
+pub fn refuse_archive(head: &[u8]) -> Result<()> {
+    ensure!(
+        !head.starts_with(b"PK\x03\x04"),
+        "this is a zip archive, such as an Excel workbook; unpack it or save it as CSV"
+    );
+    Ok(())
+}
+
+/// Whether a record is like a spreadsheet's row of totals: such a label, and then only numbers and empty cells.
+pub fn looks_like_totals(record: &[u8], syntax: Syntax) -> bool {
+    let is_label = |cell: &[u8]| matches!(simplified(cell).trim_end_matches(':'), "total" | "totals" | "grand total");
+    Reading::new(record, true, syntax, 0).rows.first().is_some_and(|row| {
+        let mut filled = row.cells.iter().filter(|cell| !cell.is_empty());
+        filled.next().is_some_and(|cell| is_label(cell)) && filled.count().max(1) == row.count_numbers()
+    })
 }
 
 pub fn check_encoding(head: &[u8]) -> Result<()> {
@@ -216,6 +246,7 @@ impl Dialect {
         columns: &[ColumnSpec],
         options: &CsvOptions,
     ) -> Result<(Self, usize, u64)> {
+        refuse_archive(head)?;
         let readings = readings(head, is_whole, options);
         let mut dialect = Self { is_strict: false, ..Self::by_position(columns, options) };
         let (reading, first_row, start) = match find_header(&readings, columns, options).filter(|_| options.header) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::CsvOptions;
-use super::dialect::Dialect;
+use super::dialect::{Dialect, looks_like_totals};
 use super::syntax::{Scanner, Syntax};
 use crate::column::{Chunk, Column, Origin, Strings};
 use crate::error;
@@ -14,6 +14,17 @@ use crate::format::{ColumnSpec, Framer, MAX_RECORD_BYTES};
 /// The head ends after this many CRs and LFs past any lines skipped, or at `HEAD_BYTES`.
 const HEAD_BREAKS: usize = 200;
 const HEAD_BYTES: usize = 1 << 20;
+/// A longer record is not examined for being a row of totals.
+const TOTALS_BYTES: usize = 4096;
+
+fn head_breaks(options: &CsvOptions) -> usize {
+    HEAD_BREAKS + 2 * options.skip_lines.unwrap_or(0).min(1 << 20) as usize
+}
+
+/// The part of `text` that settles the dialect.
+pub fn head_of<'a>(text: &'a [u8], options: &CsvOptions) -> &'a [u8] {
+    memchr::memchr2_iter(b'\n', b'\r', text).nth(head_breaks(options) - 1).map_or(text, |at| &text[..=at])
+}
 
 pub struct Records {
     input: u32,
@@ -24,12 +35,14 @@ pub struct Records {
     /// Afterwards: the dialect, and a column of one row that holds it.
     settled: Option<(Syntax, Column)>,
     scanner: Scanner,
+    /// The line of the latest record, if it looks like a row of totals.
+    totals: Option<u64>,
 }
 
 impl Records {
     pub fn new(input: u32, setup: Rc<(Vec<ColumnSpec>, CsvOptions)>) -> Self {
-        let breaks_left = HEAD_BREAKS + 2 * setup.1.skip_lines.unwrap_or(0).min(1 << 20) as usize;
-        Self { input, setup, text: Vec::new(), breaks_left, settled: None, scanner: Scanner::default() }
+        let breaks_left = head_breaks(&setup.1);
+        Self { input, setup, text: Vec::new(), breaks_left, settled: None, scanner: Scanner::default(), totals: None }
     }
 
     /// The length of the head, if it is complete now that `new` more bytes are in. It does not depend on how they came.
@@ -73,6 +86,11 @@ impl Framer for Records {
         if spans.first().is_some_and(|[start, end]| (end - start) as usize > MAX_RECORD_BYTES) {
             return Err(too_long(lines[0]));
         }
+        if let Some(&[start, end]) = spans.last().filter(|_| self.setup.1.header && self.setup.1.skip_lines.is_none()) {
+            let record = &self.text[start as usize..end as usize];
+            self.totals =
+                lines.last().copied().filter(|_| record.len() <= TOTALS_BYTES && looks_like_totals(record, *syntax));
+        }
         if self.scanner.start > 0 {
             let (rows, bytes) = (spans.len(), split_front(&mut self.text, self.scanner.start));
             let fields = vec![Column::Strings(Strings { spans: spans.into(), bytes }), dialect.repeat(rows)];
@@ -85,6 +103,10 @@ impl Framer for Records {
                 let hint = "the file is truncated, or its quotes are plain text and need `quote: null`";
                 Err(error!(DataLoss, "a quote that opens here is never closed: {hint}").at(self.position()))
             }
+            None => self.totals.map_or(Ok(()), |line| {
+                let hint = "To read it as data, give `skipLines`: the count of lines above the header, usually 0";
+                Err(error!(InvalidArgument, "the last row looks like a row of totals; remove it. {hint}").at(line))
+            }),
             _ => Ok(()),
         }
     }

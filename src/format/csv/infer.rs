@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::CsvOptions;
-use super::dialect::{check_encoding, readings};
+use super::dialect::{Reading, check_encoding, readings, refuse_archive};
+use super::frame::head_of;
 use crate::column::DType;
 use crate::ensure;
 use crate::error::Result;
@@ -24,7 +25,12 @@ pub struct Proposal {
 }
 
 pub fn propose(head: &[u8], is_whole: bool, options: &CsvOptions) -> Result<Vec<Proposal>> {
-    let reading = readings(head, is_whole, options).remove(0);
+    refuse_archive(head)?;
+    let top = head_of(head, options);
+    let mut reading = readings(top, is_whole && top.len() == head.len(), options).remove(0);
+    if top.len() < head.len() {
+        reading = Reading::new(head, is_whole, reading.syntax, options.skip_lines.unwrap_or(0));
+    }
     ensure!(!reading.rows.is_empty(), "the file is empty, so its columns are not known");
     let header = if options.header { reading.guess_header(options) } else { 0 };
     let (names, first_row) = (&reading.rows[header].cells, header + usize::from(options.header));

@@ -86,6 +86,9 @@ impl Numbers {
         let is_grouped = has_digits
             && str::from_utf8(text)
                 .is_ok_and(|text| text.chars().all(|letter| "0123456789+-.,' \u{a0}\u{202f}".contains(letter)));
+        let is_typeset = String::from_utf8_lossy(text)
+            .chars()
+            .any(|letter| letter == '\u{2212}' || (letter.is_numeric() && !letter.is_ascii()));
         error.0.detail += &match marks[..] {
             [mark @ (b'.' | b',')] if is_grouped && self.decimal.is_none() && decimal_mark(text).is_none() => {
                 let mark = char::from(mark);
@@ -95,7 +98,10 @@ impl Numbers {
                 );
             }
             [_, ..] if is_grouped => ". Say how the file writes numbers with `decimal` and `thousands`".to_owned(),
-            _ if has_digits => String::new(),
+            _ if is_typeset || (has_digits && matches!(text, [b'(', ..] | [.., b'-'])) => {
+                ". A number has ASCII digits, and its sign is a leading \"-\"".to_owned()
+            }
+            _ if has_digits && !text.starts_with(b"#") => String::new(),
             _ => format!(". To treat it as missing, add {shown} to `nullValues` and give the column a `default`"),
         };
         error
