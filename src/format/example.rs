@@ -137,7 +137,7 @@ fn read_feature(sink: &mut Sink, mut feature: Message) -> Result<Option<usize>> 
         if kind > 3 || wire != DELIMITED {
             continue;
         }
-        ensure!(kind == wanted, "expected a {} for {dtype}, found a {}", KINDS[wanted as usize], KINDS[kind as usize]);
+        ensure!(kind == wanted, "expected {} for {dtype}, found {}", KINDS[wanted as usize], KINDS[kind as usize]);
         let total = count.get_or_insert(0);
         while let Some((number, wire, values)) = list.field()? {
             *total += if number == 1 { read_values(sink, kind, wire, values)? } else { 0 };

@@ -44,7 +44,9 @@ impl Target {
             "a column is dense, or ragged if an inner size varies; found {ty}"
         );
         let size = ty.dims()?.iter().flatten().fold(1u64, |size, &dim| size.saturating_mul(dim.into()));
-        ensure!(size <= 1 << 24, "a column may have at most {} values in a row", 1 << 24);
+        // An empty axis does not excuse the others, which are still walked.
+        let extent = ty.dims()?.iter().flatten().fold(1u64, |size, &dim| size.saturating_mul(dim.max(1).into()));
+        ensure!(extent <= 1 << 24, "a column may have at most {} values in a row", 1 << 24);
         let default = spec
             .default
             .as_ref()

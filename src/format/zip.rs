@@ -57,5 +57,6 @@ pub fn members(tail: &[u8], archive_bytes: u64) -> Result<Vec<Member>> {
             checksum: entry.crc32(),
         });
     }
-    Ok(members)
+    // Some writers without Zip64 let the count wrap around.
+    if members.len() as u16 == archive.entries_hint() as u16 { Ok(members) } else { Err(damaged()) }
 }
