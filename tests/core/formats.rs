@@ -1,10 +1,9 @@
-use std::io::Write;
-
 use millrace::error::Code;
 use proptest::prelude::*;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
+use crate::reading::gzip;
 use crate::world::{CALM, World, lines, seeded};
 
 fn read(world: World, file: &[u8]) -> (Vec<Value>, Option<(Code, Option<u64>)>) {
@@ -13,12 +12,6 @@ fn read(world: World, file: &[u8]) -> (Vec<Value>, Option<(Code, Option<u64>)>) 
         elements.into_iter().map(|element| element[0].clone()).collect(),
         error.map(|error| (error.0.code, error.0.position)),
     )
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 fn zstd(bytes: &[u8]) -> Vec<u8> {

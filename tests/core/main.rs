@@ -4,6 +4,11 @@
 
 mod columns;
 mod formats;
+mod formats_arrays;
+mod formats_csv;
+mod formats_records;
+mod formats_text;
 mod pipeline;
+mod reading;
 mod text;
 mod world;
