@@ -87,11 +87,53 @@ struct Walk<'a> {
     /// For each node: the last object in which it was seen.
     seen_in: Vec<u32>,
     objects: u32,
+    /// Where the record ends in `bytes`, if lists of plain numbers may be read without `jiter`. That restarts its
+    /// count of bytes, so a bad record is read again without.
+    shortcut_end: Option<usize>,
+    numbers: Vec<u64>,
 }
 
-impl Walk<'_> {
+/// Reads the list at `at` if it has only plain numbers that fit the dtype. Returns its end.
+#[inline(never)]
+fn plain_list(bytes: &[u8], mut at: usize, end: usize, dtype: DType, out: &mut Vec<u64>) -> Option<usize> {
+    let range = limits(dtype);
+    out.clear();
+    loop {
+        at += 1 + usize::from(*bytes[..end].get(at + 1)? == b' ');
+        let (plain, is_json) = with_window(bytes, at, |window| {
+            let plain = Plain::read(window, (end - at) as u32, b'.')?;
+            let sign = usize::from(plain.negative);
+            let has_leading_zero = window[sign] == b'0' && window[sign + 1].is_ascii_digit();
+            Some((plain, !has_leading_zero && window[(plain.len as usize - 1) & 31] != b'.'))
+        })?;
+        out.push(plain.to_bits(dtype, range).filter(|_| is_json)?);
+        at += plain.len as usize;
+        match bytes[..end].get(at)? {
+            b',' => {}
+            b']' => return Some(at + 1),
+            _ => return None,
+        }
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Reads the list that `json` is at, if it is a column's innermost and plain. Returns its length.
+    fn shortcut(&mut self, json: &mut Jiter<'a>, node: &Node, axis: usize) -> Option<usize> {
+        let (end, sink) = (self.shortcut_end?, &mut self.sinks[node.columns[0]]);
+        let Target { dtype, dims, spec, .. } = sink.target;
+        if !node.children.is_empty() || axis + 1 != dims.len() || dtype.is_text() || !spec.null_values.is_empty() {
+            return None;
+        }
+        let at = json.slice_to_current(json.current_index()).as_ptr().addr() - self.bytes.as_ptr().addr();
+        let after = plain_list(self.bytes, at, end, *dtype, &mut self.numbers)?;
+        self.numbers.iter().for_each(|&bits| sink.push_bits(bits));
+        let tape = std::mem::replace(json, Jiter::new(&[])).into_tape();
+        *json = Jiter::with_tape(&self.bytes[after..end], tape).with_allow_inf_nan();
+        Some(self.numbers.len())
+    }
+
     /// Reads the value at `node`, inside `axis` lists.
-    fn value(&mut self, json: &mut Jiter, peek: Peek, node: &Node, axis: usize) -> Result<()> {
+    fn value(&mut self, json: &mut Jiter<'a>, peek: Peek, node: &Node, axis: usize) -> Result<()> {
         let first = self.sinks[node.columns[0]].target;
         let has_axis = |&column: &usize| axis < self.sinks[column].target.dims.len();
         match peek {
@@ -99,7 +141,10 @@ impl Walk<'_> {
             Peek::Object | Peek::Array if node.picks_items => self.members(json, peek, node, axis),
             Peek::Object if !node.children.is_empty() => self.members(json, peek, node, axis),
             Peek::Array if node.columns.iter().all(has_axis) => {
-                let (mut item, mut len) = (json.known_array()?, 0);
+                let (mut item, mut len) = match self.shortcut(json, node, axis) {
+                    Some(len) => (None, len),
+                    None => (json.known_array()?, 0),
+                };
                 while let Some(peek) = item {
                     self.value(json, peek, node, axis + 1)?;
                     (item, len) = (json.array_step()?, len + 1);
@@ -119,7 +164,7 @@ impl Walk<'_> {
     }
 
     #[inline(never)]
-    fn members(&mut self, json: &mut Jiter, peek: Peek, node: &Node, axis: usize) -> Result<()> {
+    fn members(&mut self, json: &mut Jiter<'a>, peek: Peek, node: &Node, axis: usize) -> Result<()> {
         self.objects += 1;
         let (object, mut next, mut position) = (self.objects, 0, 0u32);
         loop {
@@ -198,20 +243,24 @@ fn parse(records: &Strings, root: &Node, targets: &[Target], nodes: usize) -> Re
         sinks: targets.iter().map(Sink::new).collect(),
         seen_in: vec![0; nodes + 1],
         objects: 0,
+        shortcut_end: None,
+        numbers: Vec::new(),
     };
     let mut tape = Vec::new();
-    for (index, record) in records.iter().enumerate() {
-        let mut json = Jiter::with_tape(record, tape).with_allow_inf_nan();
-        let mut read = || {
+    for (index, (record, &[_, end])) in records.iter().zip(records.spans.iter()).enumerate() {
+        let mut read = |shortcut_end| {
+            walk.shortcut_end = shortcut_end;
+            let mut json = Jiter::with_tape(record, std::mem::take(&mut tape)).with_allow_inf_nan();
             let peek = json.peek()?;
             let is_wanted = peek == Peek::Object || (peek == Peek::Array && root.picks_items);
             ensure!(is_wanted || peek != Peek::Array, "this is a JSON array; JSON Lines has one object on each line");
             ensure!(is_wanted, "expected a JSON object, found {}", quoted(record));
             walk.members(&mut json, peek, root, 0)?;
-            Ok(json.finish()?)
+            json.finish()?;
+            tape = json.into_tape();
+            Ok(())
         };
-        read().map_err(|error: Error| error.at_index(index))?;
-        tape = json.into_tape();
+        read(Some(end as usize)).map_err(|error: Error| read(None).err().unwrap_or(error).at_index(index))?;
     }
     Ok(walk.sinks.into_iter().map(|sink| sink.finish(records.len())).collect())
 }

@@ -1,4 +1,4 @@
-import { concat, constant, fromArrays, LookupTable, Moments, random, stack, stringSplit, textLines, transform, where } from '../../../dist/index.js';
+import { concat, constant, fromArrays, LookupTable, Moments, parseJson, random, stack, stringSplit, textLines, transform, where } from '../../../dist/index.js';
 import { assert, collect, column, fails, plain, range, rows, utf8 } from '../../support/page.mjs';
 
 const INVALID = { code: 'INVALID_ARGUMENT' };
@@ -60,6 +60,17 @@ export default {
   async 'a vocabulary leaves out rare words, and has each reserved word once'() {
     const words = textLines(utf8('b a <unk> c\n<unk> a b a\n')).map(({ line }) => ({ words: line.split() }));
     assert.deepEqual((await LookupTable.fromDataset(words, 'words', { reserved: ['<unk>'], minCount: 2 })).toJSON().words, ['<unk>', 'a', 'b']);
+  },
+
+  async 'a JSON list of numbers is what JSON.parse reads, however it is written'() {
+    const read = transform(({ text }) => parseJson(text, { columns: { a: { dtype: 'float64', shape: [null] }, b: 'int32' } }), { fields: { text: 'string' } });
+    for (const list of ['', '0', '1,-2.5, 0.125', ' 1 ,2', '1,2e3', '1,123456789,0.123456789', '-0.0,10']) {
+      const text = `{"a":[${list}],"b":1}`;
+      assert.deepEqual(plain(read({ text })), JSON.parse(text));
+    }
+    for (const list of ['01', '1.', '1,', '-', '1,,2', '.5', '-01', '1 2']) await fails(() => read({ text: `{"a":[${list}],"b":1}` }), INVALID);
+    await fails(() => read({ text: '{"a":[1,2' }), INVALID);
+    await fails(() => read({ text: '{"a":[1,2];' }), { message: /byte 11/ });
   },
 
   async 'a constant feature normalises to zero'() {
