@@ -16,7 +16,7 @@ export {
   FIFOQueue, PaddingFIFOQueue, PriorityQueue, type PriorityQueueOptions, type QueueOptions, RandomShuffleQueue, type RandomShuffleQueueOptions,
 } from './queue/kinds.js';
 export { dynamicPartition } from './queue/partition.js';
-export { type CallOptions, type DequeueOptions, type ElementInput, Queue, type QueueHandle } from './queue/queue.js';
+export { type CallOptions, type DequeueOptions, type ElementInput, Queue, type QueueHandle, type QueueStats } from './queue/queue.js';
 export { type ArrayOptions, idx, npy, npz } from './readers/arrays.js';
 export type { ColumnOptions, Columns, ExampleOptions } from './readers/columns.js';
 export { inferColumns } from './readers/infer.js';

@@ -16,6 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         header: !case.flag(),
         skip_lines: case.pick(&[None, Some(0), Some(2), Some(u32::MAX)]),
         trim: case.flag(),
+        keeps_totals: false,
     };
     let _ = propose(case.file, case.flag(), &options);
 

@@ -85,7 +85,11 @@ skipLines: number | null,
 /**
  * Spaces around text that is not quoted do not count.
  */
-trim: boolean, };
+trim: boolean, 
+/**
+ * A last row that looks like one of totals is data, and not an error.
+ */
+keepsTotals: boolean, };
 
 /**
  * The order is part of the wire format; `js/tensor/dtype.ts` lists the same.

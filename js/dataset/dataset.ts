@@ -82,8 +82,13 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
    * @example dataset.filter((row) => row.words.size().le(50))
    */
   filter(callback: (row: Row<S>) => Expr<'bool', 'scalar'>): Dataset<S> {
+    return this.filterBy(callback, (result) => result);
+  }
+
+  /** @internal `decide` makes the condition from what the user's callback returns. */
+  filterBy(callback: (row: Row<S>) => unknown, decide: (result: unknown) => unknown): Dataset<S> {
     return this.#derive((blueprint) => {
-      const { program, tables } = trace('filter', blueprint.fields, SYMBOLS, callback, (result) => [['', result]]);
+      const { program, tables } = trace('filter', blueprint.fields, SYMBOLS, callback, (result) => [['', decide(result)]]);
       return withStage(blueprint, { filter: program }, tables);
     });
   }

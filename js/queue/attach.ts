@@ -27,6 +27,7 @@ export class GuestEnd implements QueueEnd {
       port.close();
     };
     const end = this.#end = storage ? new DirectEnd(storage, spec, leave) : new PortEnd(port, leave);
+    if (end instanceof DirectEnd && link.waits) end.waits = link.waits;
     const party = end instanceof DirectEnd ? end.core.party() : undefined;
     this.ready = new Promise((resolve, reject) => {
       const stopWaiting = isWatched ? patiently(() => lose(OWNER_GONE)) : resolve;

@@ -4,13 +4,15 @@ import { QueueCore } from '../core/generated/millrace.js';
 import type { Report, Spec } from '../core/plan.js';
 import { isReport } from '../errors.js';
 import { type Call, DETACHED, type Reply } from './end.js';
-import { PRODUCER } from './protocol.js';
+import { PRODUCER, roleOf } from './protocol.js';
 
 /** As `SIGNAL` in `src/queue/log.rs`. */
 const SIGNAL = 16;
 
 export class DirectEnd {
   readonly core: QueueCore;
+  /** The microseconds that finished enqueues, and dequeues, have waited. Threads that share the storage share this too. */
+  waits: BigInt64Array = new BigInt64Array(2);
   readonly #callbacks = new Map<number, (reply: Reply) => void>();
   #isShared: boolean;
   #isWaiting = false;
@@ -41,9 +43,23 @@ export class DirectEnd {
       return 0;
     }
     if (this.#refusal) onReply({ refused: this.#refusal, enqueued: 0 });
-    else this.#callbacks.set(number, onReply);
+    else this.#callbacks.set(number, call.op === 'status' ? (reply) => onReply(this.#withWaits(reply)) : onReply);
     this.#pump();
+    if (roleOf(call) && this.#callbacks.has(number)) this.#time(number, roleOf(call), onReply);
     return number;
+  }
+
+  #time(call: number, role: number, onReply: (reply: Reply) => void): void {
+    const start = performance.now();
+    this.#callbacks.set(call, (reply) => {
+      Atomics.add(this.waits, role - 1, BigInt(Math.round((performance.now() - start) * 1000)));
+      onReply(reply);
+    });
+  }
+
+  #withWaits(reply: Reply): Reply {
+    const ms = (side: number): number => Number(Atomics.load(this.waits, side)) / 1000;
+    return reply && 'size' in reply ? { ...reply, producerWaitMs: ms(0), consumerWaitMs: ms(1) } : reply;
   }
 
   tryNow(role: number): boolean {

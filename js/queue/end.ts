@@ -12,10 +12,19 @@ export type Call =
   | { op: 'abandon'; failure: string | undefined }
   | { op: 'status' };
 
+export interface Status {
+  size: number;
+  closed: boolean;
+  /** How long enqueues have waited for room, summed over the finished calls of all threads. */
+  producerWaitMs: number;
+  /** Likewise, how long dequeues have waited for elements. */
+  consumerWaitMs: number;
+}
+
 /** `undefined` is success. */
 export type Reply =
   | undefined
-  | { size: number; closed: boolean }
+  | Status
   | { refused: Report; enqueued: number }
   | { aborted: true; enqueued: number }
   | { failure: string };
@@ -40,6 +49,8 @@ export interface QueueLink<Port = MessagePort> {
   spec: Spec;
   port: Port;
   storage: SharedArrayBuffer | undefined;
+  /** Where to count waiting time. It is shared memory if the link is watched and has storage. */
+  waits?: BigInt64Array;
   /** Each side watches for the other's death. */
   isWatched: boolean;
 }

@@ -69,9 +69,14 @@ export class OwnerEnd implements QueueEnd {
       this.#storage = takeShared(this.#direct.core.storageBytes());
       if (this.#storage) this.#direct.moveTo(this.#storage);
     }
+    if (this.#storage && isWatched && this.#direct.waits.buffer instanceof ArrayBuffer) {
+      const waits = new BigInt64Array(new SharedArrayBuffer(this.#direct.waits.byteLength));
+      waits.set(this.#direct.waits);
+      this.#direct.waits = waits;
+    }
     const { port1, port2 } = new MessageChannel();
     this.adopt(port1, isWatched);
-    return { spec: this.#spec, port: port2, storage: this.#state === 'detached' ? undefined : this.#storage, isWatched };
+    return { spec: this.#spec, waits: this.#direct.waits, port: port2, storage: this.#state === 'detached' ? undefined : this.#storage, isWatched };
   }
 
   /** Serves whoever holds the other end of `port`. */

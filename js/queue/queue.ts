@@ -10,7 +10,7 @@ import { ElementReader } from '../tensor/read.js';
 import type { Element, Fields, ValueInput } from '../tensor/types.js';
 import { ParcelWriter } from '../tensor/write.js';
 import { GuestEnd } from './attach.js';
-import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type QueueEnd, type QueueLink, type Reply, UP_TO } from './end.js';
+import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type QueueEnd, type QueueLink, type Reply, type Status, UP_TO } from './end.js';
 import { OwnerEnd } from './owner.js';
 import { CONSUMER, PRODUCER } from './protocol.js';
 
@@ -22,6 +22,11 @@ export interface CallOptions {
 export interface DequeueOptions extends CallOptions {
   /** Reuse the typed arrays' buffers, which is faster. The result is then good only until the next such call. */
   reuseBuffers?: boolean;
+}
+
+export interface QueueStats extends Status {
+  /** `Infinity` if the queue is unbounded. */
+  capacity: number;
 }
 
 /** A value for each field. */
@@ -178,12 +183,17 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
   }
 
   /** The count of elements in the queue, not counting those that a waiting dequeue has claimed. */
-  size(): Promise<number> {
-    return this.#request({ op: 'status' }, undefined, (reply) => (reply as { size: number }).size);
+  async size(): Promise<number> {
+    return (await this.stats()).size;
   }
 
-  isClosed(): Promise<boolean> {
-    return this.#request({ op: 'status' }, undefined, (reply) => (reply as { closed: boolean }).closed);
+  async isClosed(): Promise<boolean> {
+    return (await this.stats()).closed;
+  }
+
+  /** How full the queue is, and which side has had to wait for the other. */
+  stats(): Promise<QueueStats> {
+    return this.#request({ op: 'status' }, undefined, (reply) => ({ ...reply as Status, capacity: this.backing.spec.policy.capacity ?? Infinity }));
   }
 
   /**

@@ -21,10 +21,12 @@ export interface CsvLayout extends CsvSyntax {
   header?: boolean;
   /** The count of lines above the header. By default the header is searched for. */
   skipLines?: number;
+  /** Read a last row that looks like one of totals as data. By default it is an error. */
+  keepTotals?: boolean;
 }
 
 export const SYNTAX_OPTIONS = ['delimiter', 'quote', 'decimal', 'thousands', 'trim'];
-export const LAYOUT_OPTIONS = [...SYNTAX_OPTIONS, 'header', 'skipLines'];
+export const LAYOUT_OPTIONS = [...SYNTAX_OPTIONS, 'header', 'skipLines', 'keepTotals'];
 
 function byteOf(name: string, value: unknown): number | null {
   if (value === undefined || value === null) return null;
@@ -32,7 +34,8 @@ function byteOf(name: string, value: unknown): number | null {
   throw invalid(`${name} must be one ASCII character other than a line break, found ${describe(value)}`);
 }
 
-export function csvOptionsOf({ delimiter, quote = '"', decimal, thousands, trim = true, header = true, skipLines }: CsvLayout): Settled {
+export function csvOptionsOf(options: CsvLayout): Settled {
+  const { delimiter, quote = '"', decimal, thousands, trim = true, header = true, skipLines, keepTotals = false } = options;
   if (delimiter !== undefined && delimiter === quote) throw invalid('delimiter and quote must differ');
   if (decimal !== undefined && oneOf('decimal', decimal, ['.', ',']) === thousands) throw invalid('decimal and thousands must differ');
   return {
@@ -42,6 +45,7 @@ export function csvOptionsOf({ delimiter, quote = '"', decimal, thousands, trim 
     thousands: byteOf('thousands', thousands),
     header: oneOf('header', header, [true, false]),
     skipLines: skipLines === undefined ? null : integer('skipLines', skipLines, 0),
+    keepsTotals: oneOf('keepTotals', keepTotals, [true, false]),
     trim: oneOf('trim', trim, [true, false]),
   };
 }

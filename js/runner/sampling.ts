@@ -20,7 +20,7 @@ export function rejectionSample<S extends Fields>(
 ): Dataset<S> {
   checkOptions('rejectionSample', options, ['seed']);
   const chance = { seed: seedOf(options.seed) };
-  return (datasetOf('rejectionSample', source) as Dataset<S>).filter((row) => apply('rejectionSample', { chance }, [probability(row)]));
+  return (datasetOf('rejectionSample', source) as Dataset<S>).filterBy(probability, (result) => apply('rejectionSample', { chance }, [result]));
 }
 
 export interface StratifiedSampleOptions<S extends Fields = Fields> {

@@ -86,7 +86,7 @@ impl Framer for Records {
         if spans.first().is_some_and(|[start, end]| (end - start) as usize > MAX_RECORD_BYTES) {
             return Err(too_long(lines[0]));
         }
-        if let Some(&[start, end]) = spans.last().filter(|_| self.setup.1.header && self.setup.1.skip_lines.is_none()) {
+        if let Some(&[start, end]) = spans.last().filter(|_| self.setup.1.header && !self.setup.1.keeps_totals) {
             let record = &self.text[start as usize..end as usize];
             self.totals =
                 lines.last().copied().filter(|_| record.len() <= TOTALS_BYTES && looks_like_totals(record, *syntax));
@@ -104,7 +104,7 @@ impl Framer for Records {
                 Err(error!(DataLoss, "a quote that opens here is never closed: {hint}").at(self.position()))
             }
             None => self.totals.map_or(Ok(()), |line| {
-                let hint = "To read it as data, give `skipLines`: the count of lines above the header, usually 0";
+                let hint = "To read it as data, pass `keepTotals: true`";
                 Err(error!(InvalidArgument, "the last row looks like a row of totals; remove it. {hint}").at(line))
             }),
             _ => Ok(()),

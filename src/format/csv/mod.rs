@@ -39,6 +39,9 @@ pub struct CsvOptions {
     pub skip_lines: Option<u32>,
     /// Spaces around text that is not quoted do not count.
     pub trim: bool,
+    /// A last row that looks like one of totals is data, and not an error.
+    #[serde(default)]
+    pub keeps_totals: bool,
 }
 
 /// Some records, cut into cells.

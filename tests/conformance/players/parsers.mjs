@@ -10,6 +10,13 @@ const parsed = (dtype, records, parse) =>
 
 const stacked = (dtype, shape, rows) => ({ dtype, shape: [rows.length, ...shape], values: rows.flatMap((row) => [...row.data]) });
 
+/** The parts of a protocol buffer that have this field number, as far as all its fields are short messages. */
+function messages(bytes = [], number) {
+  const [tag, length] = bytes;
+  if (tag % 8 !== 2 || !(length < 128)) return [];
+  return [...tag >> 3 === number ? [bytes.slice(2, 2 + length)] : [], ...messages(bytes.slice(2 + length), number)];
+}
+
 function columnOf(defaults, place, { select_cols, na_value }) {
   const { dtype, data } = tensorOf(defaults);
   // To TensorFlow, an empty string is missing if the column has no default.
@@ -65,8 +72,13 @@ export default {
       });
     },
     rules: {
-      'every packed run of a list is read, as in any protocol buffer': ({ features: { x } }, { name }) =>
-        name.startsWith('two packed runs') && { expect: { x: x.shape ? { dtype: 'int64', shape: [1, 2], values: [1, 2] } : sparse('int64', [[1, 2]]) } },
+      'every packed run of a list is read, as in any protocol buffer'({ serialized, features }) {
+        const lists = serialized.length === 1 ? messages(messages(bytesOf(serialized[0]), 1)[0], 1).map((entry) => messages(messages(entry, 2)[0], 3)[0]) : [];
+        const runs = lists.length === 1 ? messages(lists[0], 1) : [], values = runs.flatMap((run) => [...run]);
+        return runs.length > 1 && values.every((byte) => byte < 128) && {
+          expect: mapValues(features, ({ shape }) => (shape ? { dtype: 'int64', shape: [1, ...shape], values } : sparse('int64', [values]))),
+        };
+      },
     },
   },
 

@@ -64,8 +64,8 @@ export default {
 
   async 'a last row of totals is not read as data unasked'() {
     const text = `${CLEAN}Total,41,1.25\n,,\n`;
-    for (const source of [file(text), streamOf(utf8(text), () => 1)]) await fails(rows(csv(source, { columns })), { line: 4, message: /totals.*`skipLines`/ });
-    assert.lengthOf(await read(text, { columns, skipLines: 0 }), 3);
+    for (const source of [file(text), streamOf(utf8(text), () => 1)]) await fails(rows(csv(source, { columns })), { line: 4, message: /totals.*`keepTotals/ });
+    assert.lengthOf(await read(text, { columns, keepTotals: true }), 3);
     assert.lengthOf(await read(`${text}Cy,5,1\n`, { columns }), 4);
     assert.lengthOf(await read('word,tag\ntotal,noun\n'), 1);
   },

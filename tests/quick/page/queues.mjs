@@ -13,6 +13,21 @@ const onBothEnds = (test) => async () => {
 };
 
 export default {
+  async 'stats gives the fill, and the waits of every end'() {
+    const queue = numbers(1), guest = await Queue.attach(queue.share());
+    await queue.enqueue({ x: 1 });
+    assert.deepEqual(await guest.stats(), { size: 1, capacity: 1, closed: false, producerWaitMs: 0, consumerWaitMs: 0 });
+    const blocked = guest.enqueue({ x: 2 });
+    await guest.size();
+    await sleep(60);
+    await Promise.all([queue.dequeue(), blocked]);
+    await queue.dequeue();
+    assert.isAbove((await queue.stats()).producerWaitMs, 50);
+    assert.isBelow((await queue.stats()).consumerWaitMs, 50);
+    await Promise.all([queue.dequeue(), sleep(60).then(() => queue.enqueue({ x: 3 }))]);
+    assert.isAbove((await guest.stats()).consumerWaitMs, 50);
+  },
+
   'every dtype and kind goes in and out, singly and in batches': onBothEnds(async (reach) => {
     const scalars = { float32: 0.5, float64: 0.1, int8: -8, int16: -16, int32: -32, int64: -(2n ** 63n), uint8: 255, uint16: 65535, bool: true, string: '語😀', bytes: Uint8Array.of(0, 255) };
     const fields = { ...Object.fromEntries(Object.keys(scalars).map((dtype) => [dtype, dtype])), ragged: { dtype: 'string', kind: 'ragged' }, sparse: { dtype: 'int8', kind: 'sparse' } };
