@@ -93,11 +93,12 @@ macro_rules! error {
 /// Returns `INVALID_ARGUMENT` unless the condition holds.
 #[macro_export]
 macro_rules! ensure {
-    ($condition:expr, $($detail:tt)+) => {
-        if !($condition) {
+    ($condition:expr, $($detail:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
             return Err($crate::error!(InvalidArgument, $($detail)+));
         }
-    };
+    }};
 }
 
 /// Users' text as it appears in a message: quoted, on one line, and short.

@@ -45,8 +45,11 @@ impl Tally for Counts {
                 Some(place) => self.counts[place as usize] += 1,
                 None if self.counts.len() < MAX_WORDS => self.counts.push(1),
                 None => {
-                    return Err(error!(ResourceExhausted, "there are over {MAX_WORDS} different words; use hashBucket")
-                        .at_index(index));
+                    return Err(error!(
+                        ResourceExhausted,
+                        "there are over {MAX_WORDS} different words; use hashBucket"
+                    )
+                    .at_index(index));
                 }
             }
         }

@@ -37,6 +37,9 @@ pub fn width(first: u8) -> usize {
     first.leading_ones().max(1) as usize
 }
 
+/// Finds the first gap in a string.
+type FindGap<'a> = &'a dyn Fn(&[u8]) -> Option<(usize, usize)>;
+
 impl Splitting {
     /// A list of pieces for each string. Unless `is_utf8`, the strings are any bytes.
     pub fn apply(&self, strings: &Strings, is_utf8: bool) -> Column {
@@ -74,7 +77,7 @@ impl Splitting {
 
     /// `find` gives the position and length of the next gap between pieces.
     #[inline(never)]
-    fn at_gaps(&self, strings: &Strings, splits_empty: bool, find: &dyn Fn(&[u8]) -> Option<(usize, usize)>) -> Column {
+    fn at_gaps(&self, strings: &Strings, splits_empty: bool, find: FindGap) -> Column {
         let (bytes, mut offsets, mut pieces) = (&*strings.bytes, vec![0], Vec::<Span>::new());
         let skip_empty = self.skip_empty || matches!(self.by, SplitBy::Whitespace);
         for &[mut start, end] in strings.spans.iter() {

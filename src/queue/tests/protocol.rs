@@ -67,7 +67,8 @@ const ROWS: u32 = 8;
 /// Two producers and two consumers. With `deaths`, one of each dies at a random access, and the owner evicts it.
 fn scenario(deaths: bool) {
     let (shared, futex, capacity) = (TestMemory::new(), Arc::default(), thread_rng().gen_range(1..12));
-    let spawn = |mortal: bool, work: Box<dyn Fn(&mut Party) -> Vec<u32> + Send>| {
+    type Work = Box<dyn Fn(&mut Party) -> Vec<u32> + Send>;
+    let spawn = |mortal: bool, work: Work| {
         let (mut party, mut owner) = (Party::join(&shared, &futex, capacity), Party::join(&shared, &futex, capacity));
         if mortal {
             party.life.store(thread_rng().gen_range(0..160), Relaxed);
