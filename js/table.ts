@@ -116,8 +116,6 @@ export class LookupTable {
   /** Reads a vocabulary with one word on each line. The first line has id 0. */
   static async fromFile(source: Source, options: TableFileOptions = {}): Promise<LookupTable> {
     checkOptions('LookupTable.fromFile', options, [...TABLE_OPTIONS, ...TEXT_OPTIONS, 'vocabSize', 'keyColumn', 'valueColumn', 'delimiter', 'trim']);
-    // A pipeline nearly always follows, and its worker can start while the vocabulary loads.
-    warmUp();
     const unknown = unknownOf(options), blueprint = readFiles(source, 'line', options, { lines: { field: 'words' } });
     try {
       const draft = new TableDraft(layoutOf(options));

@@ -6,6 +6,7 @@ import type { Field, Files, Format, Plan, SourcePlan, StagePlan } from '../core/
 import { type InputName, invalid } from '../errors.js';
 import { compressionOf, encodingOf, type Input, type ReaderOptions, type Source, type TextOptions, toInputs } from '../io/source.js';
 import { oneOf, seedOf } from '../options.js';
+import { warmUp } from '../run/pool.js';
 import type { LookupTable } from '../table.js';
 
 export interface Blueprint {
@@ -37,6 +38,8 @@ export const withStage = ({ plan, inputs, tables }: Blueprint, stage: StagePlan,
 export function readInputs(inputs: readonly Input[], options: ReaderOptions & TextOptions, format: Format): Blueprint {
   const { onError = 'fail', onSkip, html = false, shuffleFiles = false } = options, skipsBadRecords = oneOf('onError', onError, ['fail', 'skip']) === 'skip';
   if (onSkip !== undefined && (!skipsBadRecords || typeof onSkip !== 'function')) throw invalid("onSkip must be a function, and needs onError: 'skip'");
+  // A worker can start while the core compiles and the rest of the pipeline is built.
+  warmUp();
   const files: Files = {
     count: inputs.length,
     format,

@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
         }
         let at = json.slice_to_current(json.current_index()).as_ptr().addr() - self.bytes.as_ptr().addr();
         let after = plain_list(self.bytes, at, end, *dtype, &mut self.numbers)?;
-        self.numbers.iter().for_each(|&bits| sink.push_bits(bits));
+        sink.push_all_bits(&self.numbers);
         let tape = std::mem::replace(json, Jiter::new(&[])).into_tape();
         *json = Jiter::with_tape(&self.bytes[after..end], tape).with_allow_inf_nan();
         Some(self.numbers.len())

@@ -95,6 +95,17 @@ impl<'a> Sink<'a> {
         self.values.bytes.truncate(len);
     }
 
+    pub fn push_all_bits(&mut self, all: &[u64]) {
+        let (bytes, width) = (&mut self.values.bytes, self.target.dtype.width());
+        let mut at = bytes.len();
+        bytes.resize(at + all.len() * width + 8, 0);
+        for bits in all {
+            bytes[at..][..8].copy_from_slice(&bits.to_le_bytes());
+            at += width;
+        }
+        bytes.truncate(at);
+    }
+
     /// Adds numbers of the column's own dtype.
     pub fn push_raw(&mut self, bytes: &[u8]) {
         self.values.bytes.extend_from_slice(bytes);

@@ -173,8 +173,7 @@ pub fn parse_plain(bytes: &[u8], spans: &[[u32; 2]], dtype: DType, point: u8) ->
     for (index, &[start, end]) in spans.iter().enumerate() {
         let plain = with_window(bytes, start as usize, |window| Plain::read(window, end - start, point));
         // "1." has no decimals, but is no integer.
-        let is_whole =
-            |plain: &Plain| plain.len == end - start && (plain.decimals > 0 || bytes[end as usize - 1] != point);
+        let is_whole = |plain: &Plain| plain.len == end - start && bytes[end as usize - 1] != point;
         match plain.filter(is_whole).and_then(|plain| plain.to_bits(dtype, range)) {
             Some(bits) => values[index * width..][..8].copy_from_slice(&bits.to_le_bytes()),
             None => others.push(index as u32),
