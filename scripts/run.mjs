@@ -42,8 +42,8 @@ const TASKS = {
     run('cargo', ['clippy', '--quiet', '--locked', '--target', TARGET, '--lib', '--test', 'web', '--', '--deny', 'warnings']);
     run('cargo', ['fmt', '--check', '--manifest-path', 'fuzz/Cargo.toml']);
     // Clippy links nothing, so libFuzzer need not be compiled.
-    process.env.CUSTOM_LIBFUZZER_PATH = 'unused/libunused.a';
-    run('cargo', ['clippy', '--quiet', '--locked', '--manifest-path', 'fuzz/Cargo.toml', '--target-dir', 'target', '--', '--deny', 'warnings']);
+    const env = { CUSTOM_LIBFUZZER_PATH: 'unused/libunused.a' };
+    run('cargo', ['clippy', '--quiet', '--locked', '--manifest-path', 'fuzz/Cargo.toml', '--target-dir', 'target', '--', '--deny', 'warnings'], { env });
     run('eslint', ['--max-warnings', '0', '.']);
     run('tsc', ['--project', 'www']);
   },

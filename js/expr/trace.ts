@@ -56,7 +56,7 @@ function symbolicRow(names: readonly string[], wrap: (step: Step) => unknown, st
 
 /**
  * `a || b` gives `a` without building `b`, so it leaves no trace. This finds it in the callback's text instead:
- * the name of each method called, or property read, just before a `||`.
+ * the name of each method called, or property read, just before a `||`, and '' for a variable that has a condition after it.
  */
 function namesBeforeOr(callback: unknown): string[] {
   let text = String(callback);
@@ -66,6 +66,7 @@ function namesBeforeOr(callback: unknown): string[] {
   // Innermost parentheses are taken away in turn, a call's arguments leaving "#".
   for (let before; before !== text;) {
     names.push(...Array.from(text.matchAll(/\.(\w+#?)\s*\|\|/g), ([, name]) => name as string));
+    if (/(?<![.\w$])[\w$]+\s*\|\|\s*[\w$.#]+\.(eq|ne|[lg][te]|and|or|not|contains|any|all)#/.test(text)) names.push('');
     before = text;
     text = text.replace(/(\.\w+)?\(([^()]*)\)/g, (_, method: string | undefined, inside: string) => (method ? `${method}#` : inside));
   }
@@ -115,7 +116,7 @@ export function trace(
   const isFlag = (name: string): boolean => fields.some((field) => field.name === name && field.type.dtype === 'bool');
   for (const name of namesBeforeOr(callback)) {
     const wanted = name.endsWith('#') ? name.slice(0, -1) : isFlag(name) && `row.${name}`;
-    if (nodes.some((node) => node.name === wanted)) throw invalid(`${operation}: the || after ${wanted} would ignore its right side. ${why}`);
+    if (name === '' || nodes.some((node) => node.name === wanted)) throw invalid(`${operation}: the || after ${wanted || 'a variable'} would ignore its right side. ${why}`);
   }
   return { program: { nodes, outputs }, tables };
 }

@@ -30,6 +30,16 @@ export default {
     assert.deepEqual(of([1, 2], (x) => stack([x.gt(1).any(), x.gt(1).all()])), [1, 0]);
   },
 
+  async 'a condition that || would leave out is an error, also after a variable'() {
+    const data = fromArrays({ x: [1] });
+    await fails(() => data.filter(({ x }) => {
+      const isLarge = x.gt(5);
+      return isLarge || x.add(1).lt(3);
+    }), { message: /\|\| after a variable/ });
+    const limit = 0;
+    assert.lengthOf(await rows(data.filter(({ x }) => x.lt(limit || 5))), 1);
+  },
+
   async 'a branch of where sees only its own rows, and an error names the line'() {
     const lines = textLines(utf8('1\nn/a\n3\n'));
     assert.deepEqual(await column(lines.map(({ line }) => ({ x: where(line.eq('n/a'), -1, line.toNumber('int32')) })), 'x'), [1, -1, 3]);
