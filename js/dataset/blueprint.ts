@@ -32,6 +32,9 @@ function check(plan: Plan, inputs: readonly Input[], tables: readonly LookupTabl
 export const fromSource = (source: SourcePlan, inputs: readonly Input[], tables: readonly LookupTable[] = []): Blueprint =>
   check({ source, stages: [] }, inputs, tables);
 
+export const zipped = (parts: readonly Blueprint[], shortest: boolean): Blueprint =>
+  fromSource({ zip: { parts: parts.map(({ plan }) => plan), shortest } }, parts.flatMap(({ inputs }) => inputs), parts.flatMap(({ tables }) => tables));
+
 export const withStage = ({ plan, inputs, tables }: Blueprint, stage: StagePlan, more: readonly LookupTable[] = []): Blueprint =>
   check({ ...plan, stages: [...plan.stages, stage] }, inputs, [...tables, ...more]);
 

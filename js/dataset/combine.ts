@@ -3,7 +3,7 @@
 import { invalid } from '../errors.js';
 import { checkOptions, describe, isRecord } from '../options.js';
 import type { Fields } from '../tensor/types.js';
-import { derive, fromSource } from './blueprint.js';
+import { derive, zipped } from './blueprint.js';
 import { Dataset } from './dataset.js';
 
 export interface ZipOptions {
@@ -24,9 +24,5 @@ export function zip(...args: unknown[]): Dataset {
     if (dataset instanceof Dataset) return dataset.blueprint;
     throw invalid(`zip: expected datasets, found ${describe(dataset)}`);
   });
-  return new Dataset(derive(parts, (known) => fromSource(
-    { zip: { parts: known.map((part) => part.plan), shortest: options.shortest ?? false } },
-    known.flatMap((part) => part.inputs),
-    known.flatMap((part) => part.tables),
-  )));
+  return new Dataset(derive(parts, (known) => zipped(known, options.shortest ?? false)));
 }

@@ -4,7 +4,7 @@ import { probeArray, probeZip } from '../core/generated/millrace.js';
 import { tray } from '../core/instance.js';
 import { withCore } from '../core/module.js';
 import type { ArrayKind, Member } from '../core/plan.js';
-import { type Blueprint, eventually, fromSource, readInputs } from '../dataset/blueprint.js';
+import { type Blueprint, eventually, readInputs, zipped } from '../dataset/blueprint.js';
 import { Dataset } from '../dataset/dataset.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { type Input, type ReaderOptions, type Source, type SourceOptions, toInputs } from '../io/source.js';
@@ -83,8 +83,7 @@ export function npz<const Name extends string = string>(
       if (!member) throw invalid(`there is no such array; the arrays are ${[...members.keys()].join(', ')}`, { field });
       return readMember(archive, input.name, member, field);
     }));
-    return parts.length === 1 ? parts[0] as Blueprint
-      : fromSource({ zip: { parts: parts.map(({ plan }) => plan), shortest: options.shortest ?? false } }, parts.flatMap(({ inputs }) => inputs));
+    return parts.length === 1 ? parts[0] as Blueprint : zipped(parts, options.shortest ?? false);
   };
   return new Dataset(eventually(() => read().catch((error: unknown) => {
     throw error instanceof MillraceError ? placed(error, { source: input.name }) : error;

@@ -50,8 +50,10 @@ export class Session implements Client {
   receive(message: FromRun): void {
     if (message.type === 'read') return void this.#read(message);
     if (message.type === 'skipped') return this.#report(message.reports);
-    if (message.type === 'finished') this.#hearLast?.();
-    if (message.type === 'finished') return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
+    if (message.type === 'finished') {
+      this.#hearLast?.();
+      return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
+    }
     if (message.type === 'recruit') return this.#recruit(message.helpers);
     if (message.type !== 'close') return;
     this.#streams.get(message.stream)?.close();
