@@ -2,7 +2,7 @@
 // `id` is not wanted. Files: table.jsonl, vocab.c0 ... vocab.c3. Batch: as in csv.mjs.
 import { breathe, get } from '../lib/util.mjs';
 import { inWorker, roundRobin } from '../lib/workers.mjs';
-import { BATCH, emptyBatch, loadTables, plainBatches, readVocabs } from './csv.mjs';
+import { BATCH, emptyBatch, millraceContenders, readVocabs } from './csv.mjs';
 
 export { checksum } from './csv.mjs';
 
@@ -52,10 +52,8 @@ export async function* part(base, start, end) {
   if (n) yield { size: n, num: batch.num.slice(0, n * 13), cat: batch.cat.slice(0, n * 4), label: batch.label.slice(0, n) };
 }
 
-const millrace = (options) => ({
-  setup: () => import('/millrace/index.js'),
-  async *run({ url }, { jsonLines, LookupTable, stack }) {
-    const tables = await loadTables(LookupTable, url);
+export const contenders = {
+  ...millraceContenders(({ jsonLines }, url, cat) => {
     const columns = {
       num: { dtype: 'float32', shape: [13] },
       c0: { dtype: 'string', from: 'user.c0' },
@@ -64,17 +62,8 @@ const millrace = (options) => ({
       c3: { dtype: 'string', from: 'item.c3' },
       label: 'int32',
     };
-    const batches = jsonLines(url('table.jsonl'), { columns })
-      .map((row) => ({ num: row.num, cat: stack(tables.map((table, c) => row[`c${c}`].lookup(table))), label: row.label }))
-      .batch(BATCH)
-      .prefetch(4);
-    yield* plainBatches(batches, options);
-  },
-});
-
-export const contenders = {
-  millrace: millrace({}),
-  'millrace-reuse': millrace({ reuseBuffers: true }),
+    return jsonLines(url('table.jsonl'), { columns }).map((row) => ({ num: row.num, cat: cat(row), label: row.label }));
+  }),
   'js-main': { run: ({ url }) => part(url(''), 0, Infinity) },
   'js-2workers': {
     run({ url, manifest }) {
