@@ -1,6 +1,12 @@
+/** @internal */
+export * as internals from './addon/internals.js';
 export { type ColumnInput, fromArrays } from './dataset/arrays.js';
-export { zip, type ZipOptions } from './dataset/combine.js';
-export { type Batched, type BatchOptions, Dataset, type PaddedBatchOptions } from './dataset/dataset.js';
+export type { Batched, BatchOptions, BucketOptions, Packed, PackOptions, PaddedBatchOptions } from './dataset/batching.js';
+export { type CacheEntry, type CacheOptions, clearCache, listCaches } from './dataset/cache.js';
+export { mix, type MixOptions, zip, type ZipOptions } from './dataset/combine.js';
+export { Dataset } from './dataset/dataset.js';
+export type { InterleaveOptions, ShuffleOptions } from './dataset/order.js';
+export type { Folder, ReadFileOptions } from './dataset/read-file.js';
 export { fromQueue } from './dataset/from-queue.js';
 export { fromIterable, type IterableSource } from './dataset/iterable.js';
 export { type ErrorCode, type ErrorPlace, MillraceError } from './errors.js';
@@ -17,14 +23,10 @@ export {
 } from './queue/kinds.js';
 export { dynamicPartition } from './queue/partition.js';
 export { type CallOptions, type DequeueOptions, type ElementInput, Queue, type QueueHandle, type QueueStats } from './queue/queue.js';
-export { type ArrayOptions, idx, npy, npz } from './readers/arrays.js';
-export type { ColumnOptions, Columns, ExampleOptions } from './readers/columns.js';
-export { inferColumns } from './readers/infer.js';
-export {
-  type BatchExamplesOptions, files, type FixedLengthOptions, fixedLengthRecords, readBatchExamples, tfExamples, tfRecords,
-} from './readers/records.js';
-export { csv, type CsvOptions, jsonLines, libsvm, textLines, type TextLinesOptions, type TextReaderOptions } from './readers/text.js';
-export type { DatasetIterator, IterateOptions, Stats } from './run/iterator.js';
+export * from './readers/index.js';
+export type { DatasetIterator, IterateOptions } from './run/iterator.js';
+export type { IteratorState } from './run/state.js';
+export type { StageStats, Stats, TableStats } from './run/stats.js';
 export { type Configuration, configure } from './run/pool.js';
 export { batch, type BatchHelperOptions, shuffleBatch, type ShuffleBatchOptions } from './runner/batching.js';
 export { Coordinator } from './runner/coordinator.js';

@@ -16,7 +16,7 @@ export function openSaved(kind: string, json: unknown): Record<string, unknown> 
   } catch (cause) {
     throw new MillraceError('DATA_LOSS', `the saved ${kind} is not valid JSON`, { cause });
   }
-  if (!isRecord(saved) || saved.millrace !== kind) throw invalid(`expected what a ${kind}'s toJSON gave, found ${describe(saved)}`);
+  if (!isRecord(saved) || saved.millrace !== kind) throw invalid(`expected a saved ${kind}, found ${describe(saved)}`);
   if (saved.version !== 1) throw new MillraceError('UNIMPLEMENTED', `the saved ${kind} has version ${describe(saved.version)}, which needs a later Millrace`);
   return saved;
 }

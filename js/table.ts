@@ -1,5 +1,6 @@
-import { TableDraft, tableDrop, tableEntries, tableLookup } from './core/generated/millrace.js';
-import { explain, tray } from './core/instance.js';
+import type { AssetData } from './asset.js';
+import { TableDraft, tableEntries, tableLookup, tablePack } from './core/generated/millrace.js';
+import { explain, hashOf, tray } from './core/instance.js';
 import { withCore } from './core/module.js';
 import type { Field, Layout, Unknown } from './core/plan.js';
 import { readFiles } from './dataset/blueprint.js';
@@ -9,7 +10,7 @@ import { invalid, MillraceError, placed } from './errors.js';
 import { type Source, TEXT_OPTIONS, type TextOptions } from './io/source.js';
 import { checkOptions, describe, integer, MAX_INT32 } from './options.js';
 import { runHere } from './run/here.js';
-import { dropTableEverywhere, warmUp } from './run/pool.js';
+import { newAsset, warmUp } from './run/pool.js';
 import { openSaved, type Saved } from './saved.js';
 import { ElementReader } from './tensor/read.js';
 import type { DType, Element, Fields, Typed } from './tensor/types.js';
@@ -60,9 +61,6 @@ const scalar = (name: string, dtype: DType): Field => ({ name, type: { dtype, ki
 
 const TABLE_OPTIONS = ['defaultValue', 'oovBuckets'];
 
-let tables = 0;
-let collected: FinalizationRegistry<number> | undefined;
-
 const unknownOf = ({ defaultValue = -1, oovBuckets = 0 }: TableOptions): Unknown =>
   ({ defaultValue: integer('defaultValue', defaultValue, -(2 ** 31)), oovBuckets: integer('oovBuckets', oovBuckets, 0) });
 
@@ -89,18 +87,25 @@ export class LookupTable {
   /** The count of words and OOV buckets. */
   readonly size: number;
   /** @internal The number by which plans and workers know it. */
-  readonly handle = ++tables;
+  readonly handle = newAsset(this);
   readonly #unknown: Unknown;
   #byId: Map<number, Word> | undefined;
+  #fingerprint: string | undefined;
 
   private constructor(draft: TableDraft, unknown: Unknown) {
     this.#unknown = unknown;
     this.size = draft.finish(this.handle, unknown);
-    collected ??= new FinalizationRegistry((handle) => {
-      tableDrop(handle);
-      dropTableEverywhere(handle);
-    });
-    collected.register(this, this.handle);
+  }
+
+  /** @internal */
+  pack(): AssetData {
+    tablePack(this.handle);
+    return { table: tray.copy() };
+  }
+
+  /** @internal */
+  fingerprint(): string {
+    return this.#fingerprint ??= hashOf(JSON.stringify(this));
   }
 
   /** A table in which each word's id is its index. */
@@ -121,7 +126,7 @@ export class LookupTable {
       const draft = new TableDraft(layoutOf(options));
       await runHere(blueprint, () => draft.push(false, false));
       const table = new LookupTable(draft, unknown);
-      warmUp(table.handle);
+      warmUp(table);
       return table;
     } catch (thrown) {
       const error = explain(thrown);

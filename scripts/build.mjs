@@ -1,6 +1,7 @@
-// Builds dist/: the core as WebAssembly, the worker around it, and one ES module with both inlined.
+// Builds dist/: the core as WebAssembly, the worker around it, one ES module with both inlined, and one for each add-on.
 import fs from 'node:fs';
 import path from 'node:path';
+import zlib from 'node:zlib';
 import esbuild from 'esbuild';
 import { TARGET } from './setup.mjs';
 import { output, ROOT, run } from './shell.mjs';
@@ -10,13 +11,28 @@ const GENERATED = path.join(ROOT, 'js/core/generated'), DIST = path.join(ROOT, '
 /** Keeps function names and skips the slow steps, for profiling and quick rebuilds. */
 const isDebug = Boolean(process.env.MILLRACE_DEBUG);
 
-function buildWasm() {
+/** The add-ons to build: all, unless `MILLRACE_ADDONS` lists some. */
+export const ADD_ONS = fs.readdirSync(path.join(ROOT, 'addons')).filter((name) => name !== 'kit' && (process.env.MILLRACE_ADDONS ?? name).includes(name));
+
+const TARGET_DIR = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target');
+
+/**
+ * Gives the path of a crate's module.
+ * @param {string} folder
+ * @param {string} crate
+ */
+function compile(folder, crate) {
+  const common = ['--locked', '--manifest-path', path.join(folder, 'Cargo.toml')];
   // Panic messages name source files, and the package should not say where they lay on this machine.
-  const { packages } = JSON.parse(output('cargo', ['metadata', '--locked', '--format-version=1', '--filter-platform', TARGET]) ?? '');
-  const folders = new Set(packages.filter((crate) => crate.source).map((crate) => path.resolve(crate.manifest_path, '../..')));
-  const flags = JSON.stringify([...folders].map((folder) => `--remap-path-prefix=${folder}=`));
-  run('cargo', ['build', '--quiet', '--release', '--locked', '--target', TARGET, '--config', `target.${TARGET}.rustflags=${flags}`]);
-  const built = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target', TARGET, 'release/millrace.wasm');
+  const { packages } = JSON.parse(output('cargo', ['metadata', ...common, '--format-version=1', '--filter-platform', TARGET]) ?? '');
+  const folders = new Set(packages.filter((one) => one.source).map((one) => path.resolve(one.manifest_path, '../..')));
+  const flags = JSON.stringify([...folders, ...folder === '.' ? [] : [ROOT]].map((prefix) => `--remap-path-prefix=${prefix}=`));
+  run('cargo', ['build', '--quiet', '--release', ...common, '--target', TARGET, '--target-dir', TARGET_DIR, '--config', `target.${TARGET}.rustflags=${flags}`]);
+  return path.join(TARGET_DIR, TARGET, `release/${crate}.wasm`);
+}
+
+function buildWasm() {
+  const built = compile('.', 'millrace');
   run('wasm-bindgen', [built, '--target', 'web', '--omit-default-module-path', '--out-dir', GENERATED, ...isDebug ? [] : ['--remove-name-section', '--remove-producers-section']]);
   return fs.readFileSync(path.join(GENERATED, 'millrace_bg.wasm'));
 }
@@ -33,6 +49,20 @@ const inline = (texts) => ({
   },
 });
 
+/**
+ * An add-on's entry imports the core's, and may reach the core's code no other way.
+ * @param {string} name
+ * @returns {esbuild.Plugin}
+ */
+const sharedCore = (name) => ({
+  name: 'shared core',
+  setup(build) {
+    build.onResolve({ filter: /^\.\.\// }, (args) => (args.path === '../index.js'
+      ? { path: './index.js', external: true }
+      : { errors: [{ text: `js/${name} may import values only from ../index.js` }] }));
+  },
+});
+
 export async function build() {
   const wasm = buildWasm();
   fs.rmSync(DIST, { recursive: true, force: true });
@@ -40,6 +70,10 @@ export async function build() {
   await esbuild.build({ ...common, entryPoints: ['js/worker/main.ts'], outfile: 'dist/worker.js', format: 'iife', minify: !isDebug });
   const worker = fs.readFileSync(path.join(DIST, 'worker.js'), 'utf8');
   await esbuild.build({ ...common, entryPoints: ['js/index.ts'], outfile: 'dist/index.js', format: 'esm', plugins: [inline({ worker, wasm: wasm.toString('base64') })] });
+  for (const name of ADD_ONS) {
+    const addon = zlib.gzipSync(fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`)), { level: isDebug ? 1 : 9 }).toString('base64');
+    await esbuild.build({ ...common, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, format: 'esm', plugins: [inline({ addon }), sharedCore(name)] });
+  }
   if (isDebug) return;
   run('tsc', []);
   fs.cpSync(path.join(GENERATED, 'millrace.d.ts'), path.join(DIST, 'core/generated/millrace.d.ts'));

@@ -11,6 +11,8 @@ async function build() {
   await (await import('./build.mjs')).build();
 }
 
+const addOns = async () => (await import('./build.mjs')).ADD_ONS;
+
 /** @param {string} folder */
 function nodeTests(folder) {
   const files = fs.readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
@@ -44,6 +46,11 @@ const TASKS = {
     // Clippy links nothing, so libFuzzer need not be compiled.
     const env = { CUSTOM_LIBFUZZER_PATH: 'unused/libunused.a' };
     run('cargo', ['clippy', '--quiet', '--locked', '--manifest-path', 'fuzz/Cargo.toml', '--target-dir', 'target', '--', '--deny', 'warnings'], { env });
+    for (const name of ['kit', ...await addOns()]) {
+      const manifest = ['--manifest-path', `addons/${name}/Cargo.toml`];
+      run('cargo', ['fmt', '--check', ...manifest]);
+      run('cargo', ['clippy', '--quiet', '--locked', ...manifest, '--target', TARGET, '--target-dir', 'target', '--', '--deny', 'warnings']);
+    }
     run('eslint', ['--max-warnings', '0', '.']);
     run('tsc', ['--project', 'www']);
   },

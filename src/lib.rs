@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` is the map. Only `bindings` knows about JavaScript.
 
+pub mod addon;
 #[cfg(target_arch = "wasm32")]
 pub mod bindings;
 pub mod column;

@@ -42,6 +42,11 @@ impl Key {
         let (draw, bound) = (self.draw(counter), u64::from(bound));
         (((draw >> 32) * bound + (((draw & 0xffff_ffff) * bound) >> 32)) >> 32) as u32
     }
+
+    /// Fisher and Yates's shuffle.
+    pub fn shuffle(self, items: &mut [u32]) {
+        (1..items.len()).for_each(|last| items.swap(last, self.below(last as u64, last as u32 + 1) as usize));
+    }
 }
 
 /// Names one random stage or expression of a plan.
@@ -50,6 +55,8 @@ pub struct Seed {
     /// The user's seed, if there is one.
     pub given: Option<u64>,
     pub stage: u64,
+    /// Its draws are the same in every pass.
+    pub is_fixed: bool,
 }
 
 /// What draws depend on besides their [`Seed`].
@@ -65,7 +72,9 @@ pub struct Luck {
 
 impl Luck {
     pub fn key(self, seed: Seed) -> Key {
-        Key::new(seed.given.unwrap_or(self.seed)).join(self.pass).with(seed.stage)
+        Key::new(seed.given.unwrap_or(self.seed))
+            .join(if seed.is_fixed { Key::default() } else { self.pass })
+            .with(seed.stage)
     }
 }
 

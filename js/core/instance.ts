@@ -2,7 +2,7 @@
 
 import { fromReport, type InputName, isReport, MillraceError } from '../errors.js';
 import { Views } from '../tensor/dtype.js';
-import { initSync, recordPanics, takePanic, trayAddress, trayLength, trayResize } from './generated/millrace.js';
+import { fingerprint, initSync, recordPanics, takePanic, trayAddress, trayLength, trayResize } from './generated/millrace.js';
 
 let memory: WebAssembly.Memory | undefined;
 let views = new Views(new ArrayBuffer(0));
@@ -20,6 +20,7 @@ export function heap(): Views {
 
 export const tray = {
   address: trayAddress,
+  length: trayLength,
   /** Sets its length, keeps that many of its first bytes, and gives its address. */
   resize: trayResize,
   put(content: Uint8Array): void {
@@ -32,6 +33,18 @@ export const tray = {
     return new Uint8Array(heap().bytes.subarray(at, at + trayLength()));
   },
 };
+
+const HASHED_BYTES = 1 << 20;
+
+/** 64 bits that stand for some content. Users store them, so they must stay the same across releases. */
+export function hashOf(content: string | Uint8Array): string {
+  const bytes = typeof content === 'string' ? new TextEncoder().encode(content) : content, hashes = [];
+  for (let at = 0; at === 0 || at < bytes.length; at += HASHED_BYTES) {
+    tray.put(bytes.subarray(at, at + HASHED_BYTES));
+    hashes.push(fingerprint().toString(36));
+  }
+  return hashes.length > 1 ? hashOf(hashes.join()) : hashes.join();
+}
 
 /** Turns what the core throws, an error's report or a trap, into a MillraceError. Anything else passes through. */
 export function explain(thrown: unknown, inputs?: readonly InputName[]): unknown {

@@ -24,9 +24,27 @@ export type Balancing = { label: string, target: Array<number>,
  */
 shares: Array<number> | null, seed: number | null, };
 
-export type BatchStyle = "stacked" | "ragged" | { "padded": { shapes: Array<[string, Array<number | null>]>, values: Array<[string, Scalar]>, } };
+export type BatchStyle = "stacked" | "ragged" | { "padded": { shapes: Array<[string, Array<number | null>]>, values: Array<[string, Scalar]>, sizes: Array<number>, } };
 
 export type Binary = "add" | "sub" | "mul" | "div" | "floorDiv" | "mod" | "pow" | "minimum" | "maximum";
+
+export type Bucketing = { 
+/**
+ * A row's length is the longest of these fields' first axes.
+ */
+fields: Array<string>, 
+/**
+ * The least length of each bucket but the first.
+ */
+boundaries: Array<number>, 
+/**
+ * The most rows in a batch of each bucket.
+ */
+sizes: Array<number>, 
+/**
+ * The most that a batch's rows times its longest may come to.
+ */
+maxTokens: number | null, padsToBoundary: boolean, dropRemainder: boolean, };
 
 export type Calling = { 
 /**
@@ -100,6 +118,16 @@ export type Distribution = { "uniform": [number, number] } | { "integer": [numbe
 
 export type Encoding = "oneHot" | "multiHot" | "mask";
 
+export type Fetching = { field: string, 
+/**
+ * The field for the bytes, which may be the same.
+ */
+into: string, 
+/**
+ * Says which rows hold a path. The others give their own text as bytes.
+ */
+condition: Program | null, concurrency: number, };
+
 export type Field = { name: string, type: Type, 
 /**
  * A label for each axis, if the user gave them.
@@ -116,7 +144,16 @@ compression: Array<Compression>, encoding: string | null, refusesHtml: boolean, 
  */
 shuffle: [boolean, number | null], };
 
-export type Format = { "lines": { field: string, } } | { "parsed": Parsing } | "tfRecords" | { "fixedLength": { recordBytes: number, headerBytes: number, footerBytes: number, } } | { "array": ArrayFormat } | { "whole": Array<string> } | "blocks";
+export type Format = { "lines": { field: string, } } | { "parsed": Parsing } | "tfRecords" | { "fixedLength": { recordBytes: number, headerBytes: number, footerBytes: number, } } | { "array": ArrayFormat } | { "whole": Array<string> } | "blocks" | { "addOn": [Job, Array<Field>] };
+
+/**
+ * Something for an add-on to do.
+ */
+export type Job = { 
+/**
+ * Names the add-on, with anything that it has loaded.
+ */
+asset: number, options: string, };
 
 export type Kind = "dense" | "ragged" | "sparse";
 
@@ -149,11 +186,13 @@ name: string, op: Op,
  */
 inputs: Array<number>, };
 
-export type Op = { "field": string } | { "constant": [Scalar, DType | null] } | { "tensor": [Array<Scalar>, Array<number>, DType] } | { "text": TextOp } | { "parse": Parsing } | { "part": number } | { "lookup": number } | { "prepend": Scalar } | { "append": Scalar } | { "words": [number, string] } | { "hashBucket": [Scalar, DType] } | { "at": { index: number, axis: number, } } | { "slice": { start: number, end: number | null, axis: number, } } | { "reverse": { axis: number, } } | "mask" | { "concat": { axis: number, } } | { "stack": { axis: number, } } | { "reshape": Array<number | null> } | { "transpose": Array<number> | null } | { "padTo": [Array<number | null>, Scalar | null] } | { "toDense": Scalar | null } | "toSparse" | { "reduce": [Reduction, number | null] } | { "encode": [Encoding, number, DType] } | { "binary": Binary } | { "unary": Unary } | { "cast": DType } | { "compare": Comparison } | "and" | "or" | "not" | "where" | "rowIndex" | { "random": { distribution: Distribution, shape: Array<number>, seed: number | null, } } | { "chance": { seed: number | null, } };
+export type Op = { "field": string } | { "constant": [Scalar, DType | null] } | { "tensor": [Array<Scalar>, Array<number>, DType] } | { "text": TextOp } | { "parse": Parsing } | { "addOn": Job } | { "part": number } | { "lookup": number } | { "prepend": Scalar } | { "append": Scalar } | { "words": [number, string] } | { "hashBucket": [Scalar, DType] } | { "at": { index: number, axis: number, } } | { "slice": { start: number, end: number | null, axis: number, } } | { "reverse": { axis: number, } } | "mask" | { "concat": { axis: number, } } | { "stack": { axis: number, } } | { "reshape": Array<number | null> } | { "transpose": Array<number> | null } | { "padTo": [Array<number | null>, Scalar | null] } | { "toDense": Scalar | null } | "toSparse" | { "reduce": [Reduction, number | null] } | { "encode": [Encoding, number, DType] } | { "binary": Binary } | { "unary": Unary } | { "cast": DType } | { "compare": Comparison } | "and" | "or" | "not" | "where" | "rowIndex" | { "random": { distribution: Distribution, shape: Array<number>, seed: number | null, } } | { "chance": { seed: number | null, } };
 
 export type Order = "fifo" | { "random": { minAfterDequeue: number, seed: number, } } | { "priority": { field: string, } };
 
 export type Parsing = { "csv": [Array<ColumnSpec>, CsvOptions] } | { "json": Array<ColumnSpec> } | { "example": Array<ColumnSpec> } | { "libsvm": { qid: boolean, } };
+
+export type Pick = { "skip": number } | { "shard": { count: number, index: number, } } | { "split": { from: number, to: number, seed: number, } };
 
 export type Plan = { source: SourcePlan, stages: Array<StagePlan>, };
 
@@ -165,7 +204,11 @@ capacity: number | null,
 /**
  * While it holds fewer bytes than this, the queue takes rows beyond its capacity. Pipelines read ahead so.
  */
-slackBytes: number, };
+slackBytes: number, 
+/**
+ * While it holds this many bytes or more, it takes no rows.
+ */
+limitBytes: number | null, };
 
 export type Program = { nodes: Array<Node>, 
 /**
@@ -203,14 +246,18 @@ helpers: number,
 /**
  * Use the helpers even where it does not pay, because the user asked for that many.
  */
-alwaysShare: boolean, };
+alwaysShare: boolean, 
+/**
+ * For what is read ahead or held by `shuffle('all')`.
+ */
+memoryBytes: number, };
 
 export type Scalar = { "number": number } | { "bigint": bigint } | { "boolean": boolean } | { "string": string } | { "bytes": Array<number> };
 
 /**
  * Inputs are numbered in the order in which a plan mentions them.
  */
-export type SourcePlan = { "files": Files } | { "parcels": Array<Field> } | { "zip": { parts: Array<Plan>, shortest: boolean, } };
+export type SourcePlan = { "files": Files } | { "parcels": Array<Field> } | { "zip": { parts: Array<Plan>, shortest: boolean, } } | { "weave": { name: string, parts: Array<Plan>, turns: Turns, } };
 
 export type Spec = { policy: Policy, fields: Array<Field>, 
 /**
@@ -226,11 +273,21 @@ export type Splitting = { by: SplitBy, skipEmpty: boolean,
  */
 maxSplit: number | null, };
 
-export type StagePlan = { "map": Program } | { "filter": Program } | { "shuffle": { size: number, seed: number | null, } } | { "batch": { size: number, dropRemainder: boolean, style: BatchStyle, } } | { "repeat": number | null } | { "take": number } | { "prefetch": number } | "unbatch" | { "summarize": [string, Summary] } | { "balance": Balancing } | { "call": Calling } | { "keys": { field: string, inputs: Array<[string, number]>, } } | { "conform": Array<Field> };
+export type StagePlan = { "map": Program } | { "filter": Program } | { "shuffle": { 
+/**
+ * `None` is all the rows.
+ */
+size: number | null, seed: number | null, 
+/**
+ * The order is the same in every pass.
+ */
+isFixed: boolean, } } | { "batch": { size: number, dropRemainder: boolean, style: BatchStyle, } } | { "bucket": [Bucketing, BatchStyle] } | { "pack": { length: number, splits: boolean, } } | { "pick": Pick } | { "interleave": Turns } | "cache" | { "fetch": Fetching } | { "repeat": number | null } | { "take": number } | { "prefetch": number } | "unbatch" | { "summarize": [string, Summary] } | { "balance": Balancing } | { "call": Calling } | { "keys": { field: string, inputs: Array<[string, number]>, } } | { "conform": Array<Field> };
 
 export type Summary = { "vocabulary": { minCount: number, maxSize: number, } } | "moments";
 
 export type TextOp = { "split": Splitting } | { "substr": [number, number | null] } | { "case": { upper: boolean, ascii: boolean, } } | "strip" | "length" | { "contains": string } | { "startsWith": string } | { "endsWith": string } | { "replace": [string, string] } | { "toNumber": [DType, Scalar | null] } | "decodeBase64" | { "decodeUtf8": string } | { "decodeRaw": DType };
+
+export type Turns = { "cycle": { open: number, block: number, } } | { "random": { weights: Array<number>, seed: number | null, shortest: boolean, } };
 
 export type Type = { dtype: DType, kind: Kind, 
 /**

@@ -26,5 +26,5 @@ export function fromQueue<S extends Fields>(queue: Queue<S>): Dataset<S> {
       close: () => end.abort(call),
     };
   }
-  return new Dataset(fromSource({ parcels: queue.backing.spec.fields }, [{ name: 'fromQueue', unit: 'record', open }]));
+  return new Dataset(fromSource({ parcels: queue.backing.spec.fields }, [{ name: 'fromQueue', unit: 'record', isOneShot: true, isFleeting: true, open }]));
 }

@@ -17,16 +17,19 @@ export type IterableSource<T> = Elements<T> | (() => Elements<T>);
 
 const SOURCE = 'fromIterable';
 
+const isOneShot = (source: unknown): boolean => source instanceof ReadableStream || 'next' in Object(source);
+
 function opener(source: unknown): () => AnyIterator {
   if (typeof source === 'function') return () => iteratorOf((source as () => unknown)());
   const open = (): AnyIterator => iteratorOf(source);
   // A used-up generator would look like an empty dataset.
-  const isOneShot = source instanceof ReadableStream || 'next' in Object(source);
-  return isOneShot ? once('an iterator cannot start again; pass a function that makes one', open) : open;
+  return isOneShot(source) ? once('an iterator cannot start again; pass a function that makes one', open) : open;
 }
 
-function feed(fields: readonly FieldTarget[], open: () => AnyIterator): Blueprint {
-  return fromSource({ parcels: [...fields] }, [{ name: SOURCE, unit: 'record', open: () => new ElementFeed(open(), fields) }]);
+function feed(source: unknown, fields: readonly FieldTarget[], open: () => AnyIterator): Blueprint {
+  const size = Array.isArray(source) ? source.length : undefined;
+  const facts = { name: SOURCE, unit: 'record', isOneShot: isOneShot(source), isFleeting: true, identity: () => String(size) } as const;
+  return fromSource({ parcels: [...fields] }, [{ ...facts, open: () => Object.assign(new ElementFeed(open(), fields), { about: () => ({ size }) }) }]);
 }
 
 function inferFields(first: IteratorResult<unknown>): FieldTarget[] {
@@ -36,7 +39,7 @@ function inferFields(first: IteratorResult<unknown>): FieldTarget[] {
 }
 
 /** Learns the fields from the first element, which the first pass then starts with. */
-async function peek(open: () => AnyIterator): Promise<Blueprint> {
+async function peek(source: unknown, open: () => AnyIterator): Promise<Blueprint> {
   const iterator = open(), first = await iterator.next();
   let held: IteratorResult<unknown> | undefined = first, isTaken = false;
   const resumed = {
@@ -47,7 +50,7 @@ async function peek(open: () => AnyIterator): Promise<Blueprint> {
     },
     return: () => iterator.return?.(),
   } as AnyIterator;
-  return feed(inferFields(first), () => {
+  return feed(source, inferFields(first), () => {
     if (isTaken) return open();
     isTaken = true;
     return resumed;
@@ -66,7 +69,7 @@ export function fromIterable<T extends Record<keyof T, ValueInput>>(
 export function fromIterable(source: unknown, options: { fields?: Record<string, FieldSpec> } = {}): unknown {
   checkOptions(SOURCE, options, ['fields']);
   const open = opener(source);
-  if (options.fields) return new Dataset(feed(declaredFields(options.fields), open));
-  if (Array.isArray(source)) return new Dataset(feed(inferFields(source.values().next()), open));
-  return new Dataset(eventually(() => peek(open)));
+  if (options.fields) return new Dataset(feed(source, declaredFields(options.fields), open));
+  if (Array.isArray(source)) return new Dataset(feed(source, inferFields(source.values().next()), open));
+  return new Dataset(eventually(() => peek(source, open)));
 }

@@ -35,7 +35,8 @@ export function withMapJs(rows: Blueprint, change: unknown, fields: readonly Fie
   if (typeof change !== 'function' && !isRecord(change)) throw invalid(`mapJs: expected a function or { worker, name }, found ${describe(change)}`);
   const threads = typeof change === 'function' ? 0 : checkWorkerFunction('mapJs', change as unknown as WorkerFunction);
   const call: Open = threads ? inWorkers(change as unknown as WorkerFunction, threads, signature) : (parcel) => applyToParcel(change as MapFunction, signature, parcel);
-  const input = { name: 'mapJs', unit: 'record', open: ({ argument, run }: Opening) => call(argument as Uint8Array<ArrayBuffer>, run) } as const;
+  const identity = (): string => (typeof change === 'function' ? String(change) : String(change.name));
+  const input = { name: 'mapJs', unit: 'record', identity, open: ({ argument, run }: Opening) => call(argument as Uint8Array<ArrayBuffer>, run) } as const;
   // On the calling thread, one call at a time keeps the function's own side effects in row order.
   return withStage({ ...rows, inputs: [...rows.inputs, input] }, { call: { fields: [...signature.gives], batched, concurrency: 2 * threads || 1 } });
 }

@@ -1,5 +1,6 @@
 /** Expressions: work that is recorded here and run by the core, a column at a time. */
 
+import type { Asset } from '../asset.js';
 import type { Binary, Comparison, Encoding, Op, Reduction, TextOp, Unary } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { Moments } from '../moments.js';
@@ -44,10 +45,10 @@ function tableOf(operation: string, table: unknown): LookupTable {
   throw invalid(`${operation}: expected a LookupTable, found ${describe(table)}`);
 }
 
-export function apply<D extends DType, F extends Form>(name: string, op: Op, operands: readonly unknown[], table?: LookupTable): Expr<D, F> {
+export function apply<D extends DType, F extends Form>(name: string, op: Op, operands: readonly unknown[], asset?: Asset): Expr<D, F> {
   const inputs = operands.map((operand): Step =>
     (operand instanceof Expr ? operand.step : { name, op: { constant: [toScalar(`${name}: an operand that is not an expression`, operand), null] }, inputs: [] }));
-  return new Expr(record({ name, op, inputs, table }));
+  return new Expr(record({ name, op, inputs, asset }));
 }
 
 /** A value for each row, of dtype `D`. It has no contents in JavaScript: its methods describe what to compute. */

@@ -1,16 +1,16 @@
 /** Runs a `map` or `filter` callback once, on symbolic fields, and records what it built as a program. */
 
+import type { Asset } from '../asset.js';
 import type { Field, Node, Op, Program } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { describe } from '../options.js';
-import type { LookupTable } from '../table.js';
 
 /** One recorded operation. */
 export interface Step {
   name: string;
   op: Op;
   inputs: readonly Step[];
-  table?: LookupTable | undefined;
+  asset?: Asset | undefined;
 }
 
 export const PLAIN_JS_HINT = 'Use methods such as a.eq(b) and a.and(b), where(condition, a, b), or mapJs for plain JavaScript';
@@ -21,6 +21,11 @@ let made: Set<Step> | undefined;
 export function record(step: Step): Step {
   made?.add(step);
   return step;
+}
+
+/** Excuses a step that a later one has taken over. */
+export function consume(step: Step): void {
+  made?.delete(step);
 }
 
 /** The row that a callback gets. Each read of a field is a step, so that `row.a ? x : y` is caught. */
@@ -86,7 +91,7 @@ export function trace(
   { wrap, unwrap }: Symbols,
   callback: (row: never) => unknown,
   resultsOf: (returned: unknown) => [string, unknown][],
-): { program: Program; tables: LookupTable[] } {
+): { program: Program; assets: Asset[] } {
   const outer = made, steps = made = new Set<Step>();
   let results;
   try {
@@ -95,13 +100,13 @@ export function trace(
     made = outer;
   }
 
-  const nodes: Node[] = [], numbers = new Map<Step, number>(), tables: LookupTable[] = [];
+  const nodes: Node[] = [], numbers = new Map<Step, number>(), assets: Asset[] = [];
   function add(step: Step): number {
     let number = numbers.get(step);
     if (number === undefined) {
       number = nodes.push({ name: step.name, op: step.op, inputs: step.inputs.map(add) }) - 1;
       numbers.set(step, number);
-      if (step.table) tables.push(step.table);
+      if (step.asset) assets.push(step.asset);
     }
     return number;
   }
@@ -118,5 +123,5 @@ export function trace(
     const wanted = name.endsWith('#') ? name.slice(0, -1) : isFlag(name) && `row.${name}`;
     if (name === '' || nodes.some((node) => node.name === wanted)) throw invalid(`${operation}: the || after ${wanted || 'a variable'} would ignore its right side. ${why}`);
   }
-  return { program: { nodes, outputs }, tables };
+  return { program: { nodes, outputs }, assets };
 }

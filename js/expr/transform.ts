@@ -16,16 +16,16 @@ import { trace } from './trace.js';
 type Run = (element: Record<string, ValueInput>) => Element;
 
 function compile(callback: (row: never) => unknown, takes: readonly FieldTarget[]): Run {
-  const { program, tables } = trace('transform', takes, SYMBOLS, callback, (result) => mapResults('transform', result));
+  const { program, assets } = trace('transform', takes, SYMBOLS, callback, (result) => mapResults('transform', result));
   const core = withCore(() => new Transform(program, takes));
   const writer = new ParcelWriter(takes, true), reader = new ElementReader(core.gives());
-  // Holding the tables keeps them alive.
+  // Holding the assets keeps them alive.
   return Object.assign((element: unknown) => withCore(() => {
     writer.addElement(element);
     writer.end();
     core.run();
     return reader.readTray();
-  }), { tables });
+  }), { assets });
 }
 
 /**

@@ -7,17 +7,59 @@ export interface BlockSource {
   /** The next block, good until the next call, or `undefined` at the end. One call at a time. */
   read(): Promise<Uint8Array | undefined>;
   close(): void;
+  /** What is known of the whole input once the first read is through. */
+  about?(): About;
 }
 
+export interface About {
+  /** In bytes, or for rows that are not from a file, in rows. */
+  size?: number | undefined;
+  /** See `stamp.ts`. */
+  stamp?: string | undefined;
+}
+
+/** Part of a file, as `Extent` in `src/addon/protocol.rs`. A negative `start` is that many bytes at its end. */
+export interface Extent {
+  start: number;
+  end?: number | undefined;
+}
+
+export const WHOLE: Extent = { start: 0 };
+
 /** Where an input is, in a form that can go to a worker. */
-export type Location = { url: string; init: RequestInit } | { blob: Blob } | { handle: FileSystemFileHandle };
+export type Location =
+  /** With `isPiece`, it is one of many small files, of which no stamp is wanted. */
+  | { url: string; init: RequestInit; isPiece?: boolean }
+  | { blob: Blob }
+  | { handle: FileSystemFileHandle };
 
 /** As `BLOCK_BYTES` in `src/format/mod.rs`. */
 export const BLOCK_BYTES = 256 << 10;
 
 export const ignore = (): void => undefined;
 
-export function bytesSource(bytes: Uint8Array): BlockSource {
+/** A source that opens on its first read, and reports every failure by rejecting. */
+export function lazily(open: () => BlockSource): BlockSource {
+  let source: BlockSource | undefined;
+  return {
+    read: async () => (source ??= open()).read(),
+    close: () => source?.close(),
+    about: () => source?.about?.() ?? {},
+  };
+}
+
+/** A source that is still being opened. */
+export function later(opening: Promise<BlockSource>): BlockSource {
+  let source: BlockSource | undefined;
+  return {
+    read: async () => (source ??= await opening).read(),
+    close: () => void opening.then((opened) => opened.close(), ignore),
+    about: () => source?.about?.() ?? {},
+  };
+}
+
+export function bytesSource(whole: Uint8Array, { start, end }: Extent = WHOLE): BlockSource {
+  const bytes = whole.subarray(start, end);
   const { length } = bytes;
   let at = 0;
   return {
@@ -26,6 +68,7 @@ export function bytesSource(bytes: Uint8Array): BlockSource {
       return Promise.resolve(at < length ? bytes.subarray(at, at += BLOCK_BYTES) : undefined);
     },
     close: ignore,
+    about: () => ({ size: whole.length }),
   };
 }
 
@@ -67,9 +110,11 @@ export function streamSource(stream: ReadableStream<unknown>): BlockSource {
 }
 
 /** Reads a `Blob`, or the file that a handle gives. */
-export function fileSource(file: Blob | Promise<Blob>): BlockSource {
-  const opened = Promise.resolve(file).then((blob) => streamSource(blob.stream()));
+export function fileSource(file: Blob | Promise<Blob>, { start, end }: Extent): BlockSource {
+  let size: number | undefined;
+  const opened = Promise.resolve(file).then((blob) => ({ size } = blob, streamSource(blob.slice(start, end).stream())));
   return {
+    about: () => ({ size }),
     read: () => opened.then((source) => source.read()).catch((cause: unknown) => {
       const name = cause instanceof DOMException ? cause.name : '';
       const code = name === 'NotFoundError' ? 'NOT_FOUND' : name === 'NotAllowedError' ? 'PERMISSION_DENIED' : 'DATA_LOSS';

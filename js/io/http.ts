@@ -7,7 +7,7 @@
  */
 
 import { type ErrorCode, messageOf, MillraceError } from '../errors.js';
-import { type BlockSource, bytesSource, ignore, streamSource } from './blocks.js';
+import { type BlockSource, bytesSource, type Extent, ignore, streamSource } from './blocks.js';
 
 /** How long in all a response may go unread before it is dropped. */
 const PATIENCE_MS = 250;
@@ -46,7 +46,7 @@ export class HttpSource implements BlockSource {
   #unreadSince = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(url: string, init: RequestInit) {
+  constructor({ url, init }: { url: string; init: RequestInit }, _extent: Extent) {
     this.#url = url;
     this.#init = init;
   }

@@ -1,7 +1,7 @@
-import { type BlockSource, fileSource, type Location } from './blocks.js';
+import { type BlockSource, type Extent, fileSource, type Location } from './blocks.js';
 import { HttpSource } from './http.js';
 
-export function openLocation(location: Location): BlockSource {
-  if ('url' in location) return new HttpSource(location.url, location.init);
-  return fileSource('blob' in location ? location.blob : location.handle.getFile());
+export function openLocation(location: Location, extent: Extent): BlockSource {
+  if ('url' in location) return new HttpSource(location, extent);
+  return fileSource('blob' in location ? location.blob : location.handle.getFile(), extent);
 }

@@ -1,9 +1,12 @@
 /** What users give as a source, and the list of inputs that it stands for. */
 
+import { hashOf } from '../core/instance.js';
 import type { Compression } from '../core/plan.js';
 import { type InputName, invalid, MillraceError } from '../errors.js';
 import { describe, oneOf } from '../options.js';
-import { type BlockSource, bytesSource, type Location, streamSource } from './blocks.js';
+import type { CachePlace } from '../storage/cache.js';
+import { type BlockSource, bytesSource, type Extent, type Location, streamSource } from './blocks.js';
+import type { PathBase } from './paths.js';
 
 type OneSource = string | URL | Blob | FileSystemFileHandle | ArrayBuffer | ArrayBufferView | ReadableStream<Uint8Array>;
 
@@ -43,12 +46,28 @@ export const TEXT_OPTIONS = [...SOURCE_OPTIONS, 'encoding'];
 export interface Opening {
   /** Aborted when the run that reads the input ends. */
   run: AbortSignal;
+  extent: Extent;
   /** For a function: a parcel of the rows to call it on. */
   argument?: Uint8Array | undefined;
 }
 
+/** An input that the lead serves, but that is not one file. */
+export type Service = { cache: CachePlace } | { paths: PathBase };
+
+interface InputFacts extends InputName {
+  skips?: Pick<ReaderOptions, 'onSkip'>;
+  /** It can be read only once. */
+  isOneShot?: boolean;
+  /** Nothing tells whether it would give the same on another visit. */
+  isFleeting?: boolean;
+  /** What decides its content, if that is not a file's stamp. */
+  identity?: () => string;
+  /** Takes a cache that the lead has built in memory. */
+  keep?: (blob: Blob) => void;
+}
+
 /** One file or feed. Any thread can open a `location`; only the user's thread can call `open`. */
-export type Input = InputName & { skips?: Pick<ReaderOptions, 'onSkip'> } & ({ location: Location } | { open: (opening: Opening) => BlockSource });
+export type Input = InputFacts & ({ location: Location } | { open: (opening: Opening) => BlockSource } | { service: (run: AbortSignal) => Promise<Service> });
 
 const MAX_URLS = 1_000_000;
 
@@ -62,9 +81,9 @@ export function expand(pattern: string): string[] {
 }
 
 /** A URL without the parts that may hold a secret. */
-const nameOf = (url: string): string => (url.startsWith('data:') ? 'a data URL' : url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//'));
+export const nameOf = (url: string): string => (url.startsWith('data:') ? 'a data URL' : url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//'));
 
-function locate(url: string, { fetch: init = {} }: SourceOptions): Location {
+export function locate(url: string, { fetch: init = {} }: SourceOptions): { url: string; init: RequestInit } {
   // A worker made from a blob has no base of its own.
   const base = globalThis.document?.baseURI ?? globalThis.location?.href;
   try {
@@ -93,12 +112,12 @@ export function toInputs(source: Source, unit: InputName['unit'], options: Sourc
       return expand(String(one)).map((url) => ({ name: nameOf(url), unit, location: locate(url, options) }));
     }
     if (one instanceof Blob) return [{ name: (one as Partial<File>).name ?? name('blob'), unit, location: { blob: one } }];
-    if (one instanceof ArrayBuffer) return [{ name: name('bytes'), unit, open: () => bytesSource(new Uint8Array(one)) }];
-    if (ArrayBuffer.isView(one)) {
-      return [{ name: name('bytes'), unit, open: () => bytesSource(new Uint8Array(one.buffer, one.byteOffset, one.byteLength)) }];
+    if (one instanceof ArrayBuffer || ArrayBuffer.isView(one)) {
+      const bytes = (): Uint8Array => (one instanceof ArrayBuffer ? new Uint8Array(one) : new Uint8Array(one.buffer, one.byteOffset, one.byteLength));
+      return [{ name: name('bytes'), unit, open: ({ extent }) => bytesSource(bytes(), extent), identity: () => hashOf(bytes()) }];
     }
     if (one instanceof ReadableStream) {
-      return [{ name: name('stream'), unit, open: once('a stream cannot be read again; use a URL or a Blob', () => streamSource(one)) }];
+      return [{ name: name('stream'), unit, isOneShot: true, isFleeting: true, open: once('a stream cannot be read again; use a URL or a Blob', () => streamSource(one)) }];
     }
     if (typeof one === 'object' && one !== null && 'getFile' in one) {
       return [{ name: (one as FileSystemFileHandle).name, unit, location: { handle: one as FileSystemFileHandle } }];

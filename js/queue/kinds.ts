@@ -34,7 +34,7 @@ export interface PriorityQueueOptions<F extends Specs = Specs> extends QueueOpti
 }
 
 export const specOf = (fields: readonly Field[], order: Order, capacity: number, pads = false): Spec =>
-  ({ policy: { order, capacity: capacity === Infinity || capacity < 0 ? null : integer('capacity', capacity, 0), slackBytes: 0 }, fields: [...fields], pads });
+  ({ policy: { order, capacity: capacity === Infinity || capacity < 0 ? null : integer('capacity', capacity, 0), slackBytes: 0, limitBytes: null }, fields: [...fields], pads });
 
 export const randomOrder = (minAfterDequeue = 0, seed?: number): Order =>
   ({ random: { minAfterDequeue: integer('minAfterDequeue', minAfterDequeue, 0), seed: seed === undefined ? withCore(randomSeed) : count('seed', seed) } });

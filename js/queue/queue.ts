@@ -2,7 +2,7 @@ import { QueueShape } from '../core/generated/millrace.js';
 import { explain, tray } from '../core/instance.js';
 import { loadCore, withCore } from '../core/module.js';
 import type { Spec } from '../core/plan.js';
-import type { Batched } from '../dataset/dataset.js';
+import type { Batched } from '../dataset/batching.js';
 import { cancelled, invalid, MillraceError, Originals } from '../errors.js';
 import { checkOptions, describe, integer } from '../options.js';
 import { isPauseDue, pause } from '../pause.js';

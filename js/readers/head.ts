@@ -6,8 +6,7 @@ import { readInputs } from '../dataset/blueprint.js';
 import { MillraceError, placed } from '../errors.js';
 import type { BlockSource } from '../io/blocks.js';
 import type { Input, Opening, ReaderOptions, TextOptions } from '../io/source.js';
-import { runHere } from '../run/here.js';
-import { ElementReader } from '../tensor/read.js';
+import { readHere } from '../run/here.js';
 import type { DenseTensor } from '../tensor/types.js';
 
 const HEAD_BYTES = 1 << 20;
@@ -18,9 +17,9 @@ export interface Head {
   isWhole: boolean;
 }
 
-/** Makes an input that may be a stream good for a look at its head and then a whole read. */
+/** Makes a stream good for a look at its head and then a whole read. */
 function replayable(input: Input): { peek: Input; rest: Input } {
-  if (!('open' in input)) return { peek: input, rest: input };
+  if (!('open' in input) || !input.isOneShot) return { peek: input, rest: input };
   let source: BlockSource | undefined, last = Promise.resolve<Uint8Array | undefined>(undefined);
   const seen: Promise<Uint8Array | undefined>[] = [];
   const peek = (opening: Opening): BlockSource => {
@@ -54,17 +53,13 @@ export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & Te
   const { peek, rest } = replayable(inputs[0] as Input), blocks: Uint8Array<ArrayBuffer>[] = [];
   inputs[0] = rest;
   const blueprint = readInputs([peek], { ...options, onError: 'fail', onSkip: undefined }, 'blocks');
-  const reader = new ElementReader(blueprint.fields);
   let length = 0;
   try {
-    await runHere(blueprint, (outlet) => {
-      while (outlet.next()) {
-        const [block] = (reader.readTray().bytes as DenseTensor<'bytes'>).data as [Uint8Array<ArrayBuffer>];
-        blocks.push(block);
-        length += block.length;
-      }
-      return length < HEAD_BYTES;
-    }, true);
+    await readHere(blueprint, ({ bytes }) => {
+      const [block] = (bytes as DenseTensor<'bytes'>).data as [Uint8Array<ArrayBuffer>];
+      blocks.push(block);
+      return (length += block.length) < HEAD_BYTES;
+    });
     const all = new Uint8Array(await new Blob(blocks).arrayBuffer()), bytes = all.subarray(0, throughLines(all, lines));
     return withCore(() => {
       tray.put(bytes);

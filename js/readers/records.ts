@@ -1,7 +1,8 @@
 /** Readers of binary records. */
 
 import { readFiles, readInputs } from '../dataset/blueprint.js';
-import { type Batched, Dataset } from '../dataset/dataset.js';
+import type { Batched } from '../dataset/batching.js';
+import { Dataset } from '../dataset/dataset.js';
 import { READER_OPTIONS, type ReaderOptions, type Source, SOURCE_OPTIONS, toInputs } from '../io/source.js';
 import { checkOptions, integer } from '../options.js';
 import type { Typed } from '../tensor/types.js';

@@ -4,23 +4,33 @@ import { type CheckedPlan, Lead, Pulled } from '../core/generated/millrace.js';
 import { tray } from '../core/instance.js';
 import type { Report, RunOptions } from '../core/plan.js';
 import { fromReport, type InputName, isReport, MillraceError, placed } from '../errors.js';
-import type { BlockSource } from '../io/blocks.js';
+import { type BlockSource, type Extent, lazily } from '../io/blocks.js';
 import { isPauseDue, pause } from '../pause.js';
+import type { Store } from '../storage/store.js';
 
 /** The core calls these during a pull. They must not call back into it. */
 export interface Requests {
   /** Any argument is on the tray. */
-  read(stream: number, input: number, hasArgument: boolean): void;
+  open(stream: number, input: number, start: number, end: number | undefined, hasArgument: boolean): void;
+  read(stream: number): void;
   close(stream: number): void;
   /** A task for a helper is on the tray. */
   task(): void;
   skipped(report: Report): void;
   wake(afterMs: number): void;
+  store(cache: number | undefined): Store | undefined;
+}
+
+/** How many elements to pass over, and what an outlet said of their position. */
+export interface Start {
+  taken: number;
+  shortcut: Uint8Array;
 }
 
 export interface Surroundings {
   inputs: readonly InputName[];
-  open(input: number, hasArgument: boolean): BlockSource;
+  open(input: number, extent: Extent, argument: Uint8Array<ArrayBuffer> | undefined): BlockSource;
+  store?(cache: number | undefined, onSettled: () => void): Store;
   handOver?(): void;
   skipped?(report: Report): void;
 }
@@ -35,19 +45,20 @@ export class Driver implements Requests {
   #resume: (() => void) | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #stopped = false;
+  #lastTallies: Float64Array | undefined;
   #failure: { thrown: unknown } | undefined;
 
-  constructor(plan: CheckedPlan, options: RunOptions, around: Surroundings) {
-    this.#lead = new Lead(plan, options);
+  constructor(plan: CheckedPlan, options: RunOptions, around: Surroundings, { taken, shortcut }: Start = { taken: 0, shortcut: new Uint8Array(0) }) {
     this.#around = around;
+    this.#lead = new Lead(plan, options, taken, shortcut, this);
   }
 
   /** Calls `consume` with each parcel of rows on the tray, until the end, an error or `stop`. */
-  async run(consume: () => Promise<void> | void): Promise<void> {
+  async run(forOutlet: boolean, consume: () => Promise<void> | void): Promise<void> {
     try {
       while (!this.#stopped) {
         this.#news = false;
-        const pulled = this.#lead.pull(this);
+        const pulled = this.#lead.pull(forOutlet);
         if (pulled === Pulled.End) return;
         if (pulled === Pulled.Rows) await consume();
         else if (!this.#news) await new Promise<void>((resolve) => { this.#resume = resolve; });
@@ -61,7 +72,11 @@ export class Driver implements Requests {
     } finally {
       this.stop();
       // After a trap the object is still borrowed, and freeing it would hide the trap.
-      try { this.#lead.free(); } catch { /* The instance is lost anyway. */ }
+      this.#lastTallies = new Float64Array(0);
+      try {
+        this.#lastTallies = this.#lead.tallies();
+        this.#lead.free();
+      } catch { /* The instance is lost anyway. */ }
     }
   }
 
@@ -82,22 +97,35 @@ export class Driver implements Requests {
     this.#notify();
   }
 
-  read(stream: number, input: number, hasArgument: boolean): void {
-    this.#answer(stream, input, hasArgument).then(this.#notify, (thrown: unknown) => this.stop({ thrown }));
+  tallies(): Float64Array {
+    return this.#lastTallies ?? this.#lead.tallies();
   }
 
-  async #answer(stream: number, input: number, hasArgument: boolean): Promise<void> {
+  open(stream: number, input: number, start: number, end: number | undefined, hasArgument: boolean): void {
+    const argument = hasArgument ? tray.copy() : undefined;
+    this.#streams.set(stream, lazily(() => this.#around.open(input, { start, end }, argument)));
+    this.read(stream, input);
+  }
+
+  /** `input` is given for a stream's first read. */
+  read(stream: number, input?: number): void {
+    this.#answer(stream, input).then(this.#notify, (thrown: unknown) => this.stop({ thrown }));
+  }
+
+  async #answer(stream: number, input: number | undefined): Promise<void> {
+    const source = this.#streams.get(stream);
     let block, failed = false;
-    // A stream is registered before anything can throw, so that its failure is delivered.
-    const source = this.#streams.get(stream) ?? lazily(() => this.#around.open(input, hasArgument));
-    this.#streams.set(stream, source);
     try {
-      block = await source.read();
+      block = await source?.read();
     } catch (thrown) {
       failed = true;
       if (this.#streams.has(stream)) this.#failures.set(`#${stream}`, thrown);
     }
     if (!this.#streams.has(stream)) return;
+    if (input !== undefined && !failed) {
+      const { size, stamp } = source?.about?.() ?? {};
+      this.#lead.describe(stream, input, size, stamp);
+    }
     if (block) {
       tray.put(block);
       this.#lead.deliver(stream);
@@ -121,6 +149,10 @@ export class Driver implements Requests {
     this.#around.skipped?.(report);
   }
 
+  store(cache: number | undefined): Store | undefined {
+    return this.#around.store?.(cache, this.#notify);
+  }
+
   wake(afterMs: number): void {
     if (afterMs === 0) return this.#notify();
     clearTimeout(this.#timer);
@@ -130,14 +162,5 @@ export class Driver implements Requests {
   readonly #notify = (): void => {
     this.#news = true;
     this.#resume?.();
-  };
-}
-
-/** A source that opens on its first read, and reports every failure by rejecting. */
-export function lazily(open: () => BlockSource): BlockSource {
-  let source: BlockSource | undefined;
-  return {
-    read: async () => (source ??= open()).read(),
-    close: () => source?.close(),
   };
 }

@@ -1,8 +1,7 @@
 /** The workers that all of a thread's pipelines share. They start when needed and end when long idle. */
 
 import source from 'inline:worker';
-import { tablePack } from '../core/generated/millrace.js';
-import { tray } from '../core/instance.js';
+import { type Asset, dropAsset } from '../asset.js';
 import { loadCore } from '../core/module.js';
 import { fromData, messageOf, MillraceError } from '../errors.js';
 import { watchLife } from '../liveness.js';
@@ -51,7 +50,7 @@ const startFailure = (cause: string): MillraceError => new MillraceError(
 export class PoolWorker {
   readonly #worker: Worker;
   readonly #clients = new Map<number, Client>();
-  readonly #tables = new Set<number>();
+  readonly #assets = new Set<number>();
   readonly #ended = new AbortController();
   #idleTimer: ReturnType<typeof setTimeout> | undefined;
   readonly #stopWaiting: () => void;
@@ -79,10 +78,10 @@ export class PoolWorker {
     this.#worker.postMessage(message, transfer);
   }
 
-  join(run: number, client: Client, tables: Iterable<number>): void {
+  join(run: number, client: Client, assets: Iterable<Asset>): void {
     clearTimeout(this.#idleTimer);
     this.#clients.set(run, client);
-    for (const id of tables) this.sendTable(id);
+    for (const asset of assets) this.sendAsset(asset);
   }
 
   leave(run: number): void {
@@ -91,16 +90,15 @@ export class PoolWorker {
     if (this.#clients.size === 0) this.#idle();
   }
 
-  sendTable(id: number): void {
-    if (this.#tables.has(id)) return;
-    this.#tables.add(id);
-    tablePack(id);
-    const parcel = tray.copy();
-    this.post({ type: 'table', id, parcel }, [parcel.buffer]);
+  sendAsset(asset: Asset): void {
+    if (this.#assets.has(asset.handle)) return;
+    this.#assets.add(asset.handle);
+    const data = asset.pack();
+    this.post({ type: 'asset', handle: asset.handle, data }, 'table' in data ? [data.table.buffer] : []);
   }
 
-  dropTable(id: number): void {
-    if (this.#tables.delete(id)) this.post({ type: 'table', id, parcel: undefined });
+  dropAsset(handle: number): void {
+    if (this.#assets.delete(handle)) this.post({ type: 'asset', handle, data: undefined });
   }
 
   #idle(): void {
@@ -136,14 +134,23 @@ export function pickWorker(taken: readonly PoolWorker[]): PoolWorker {
   return best && (best.load === 0 || workers.size >= workerCount()) ? best : new PoolWorker();
 }
 
-/** Starts a first worker ahead of need, and gives it a table. If that fails, the first run will say so. */
-export function warmUp(table?: number): void {
+/** Starts a first worker ahead of need, and gives it an asset. If that fails, the first run will say so. */
+export function warmUp(asset?: Asset): void {
   try {
     const [first = new PoolWorker()] = workers;
-    if (table !== undefined) first.sendTable(table);
+    if (asset) first.sendAsset(asset);
   } catch { /* See above. */ }
 }
 
-export function dropTableEverywhere(id: number): void {
-  for (const worker of workers) worker.dropTable(id);
+let assets = 0;
+let collected: FinalizationRegistry<number> | undefined;
+
+/** A handle for an asset. Every thread frees its copy once nothing refers to `owner`. */
+export function newAsset(owner: object): number {
+  collected ??= new FinalizationRegistry((handle) => {
+    dropAsset(handle);
+    for (const worker of workers) worker.dropAsset(handle);
+  });
+  collected.register(owner, ++assets);
+  return assets;
 }

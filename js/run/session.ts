@@ -3,15 +3,26 @@
 import type { Report } from '../core/plan.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { fromData, fromReport, Originals } from '../errors.js';
-import type { BlockSource } from '../io/blocks.js';
+import { type BlockSource, lazily } from '../io/blocks.js';
+import type { Service } from '../io/source.js';
 import type { QueueLink } from '../queue/end.js';
-import { lazily } from './driver.js';
 import { type FromRun, type HelperLinks, portsOf } from './messages.js';
 import { type Client, newRunId, pickWorker, type PoolWorker, workerCount } from './pool.js';
+import { checkStamps } from './stamps.js';
+import type { Place } from './state.js';
+
+export const MEMORY_BYTES = 128 << 20;
+
+interface Settings {
+  workers?: number | undefined;
+  memoryBytes?: number;
+  /** The files must still be as these say. */
+  stamps?: Record<string, string> | undefined;
+}
 
 export class Session implements Client {
   readonly #id = newRunId();
-  /** Holding it keeps its tables alive. */
+  /** Holding it keeps its assets alive. */
   readonly #blueprint: Blueprint;
   /** The lead first. */
   readonly #workers: PoolWorker[] = [];
@@ -21,9 +32,17 @@ export class Session implements Client {
   readonly fail: (error: unknown) => void;
   readonly #finish: (() => void) | undefined;
   #hearLast: (() => void) | undefined;
-  /** Resolves once no more skipped records can be reported. */
+  /** Resolves once the lead has nothing more to report. */
   readonly settled = new Promise<void>((resolve) => { this.#hearLast = resolve; });
+
   skipped = 0;
+  hired = 0;
+  /** Whether it reads anything by URL. */
+  isRemote = false;
+  tallies: Float64Array | undefined;
+  /** Of the output queue: what the consumer has taken, and what was waiting when the lead last reported. */
+  takenBytes = 0;
+  queuedBytes = 0;
 
   /** Without `finish`, the output queue carries the end and any error, and `fail` hears only of a lost worker. */
   constructor(blueprint: Blueprint, fail: (error: unknown) => void, finish?: () => void) {
@@ -32,11 +51,20 @@ export class Session implements Client {
     this.#finish = finish;
   }
 
-  start(pass: { seed: number; epoch: number }, workers: number | undefined, share: () => QueueLink): void {
-    const { plan } = this.#blueprint, options = { ...pass, helpers: workerCount(workers) - 1, alwaysShare: workers !== undefined };
-    const inputs = this.#blueprint.inputs.map((input) => ({ name: input.name, unit: input.unit, ...'location' in input && { location: input.location } }));
-    const lead = this.#hire(), output = share();
-    lead.post({ type: 'lead', run: this.#id, plan, options, inputs, output, closesOutput: !this.#finish }, [output.port]);
+  start({ seed, epoch, taken, shortcut }: Place, { workers, memoryBytes = MEMORY_BYTES, stamps }: Settings, share: () => QueueLink): void {
+    const { plan, inputs: own } = this.#blueprint, { signal } = this.#ended, lead = this.#hire(), services = new Map<number, Service>();
+    const options = { seed, epoch, helpers: workerCount(workers) - 1, alwaysShare: workers !== undefined, memoryBytes };
+    const order = (): void => {
+      if (signal.aborted) return;
+      const inputs = own.map((input, index) => ({ name: input.name, unit: input.unit, ...'location' in input ? { location: input.location } : services.get(index) }));
+      const output = share();
+      this.isRemote = inputs.some((input) => ('location' in input && 'url' in input.location) || ('paths' in input && 'base' in input.paths));
+      lead.post({ type: 'lead', run: this.#id, plan, options, from: { taken, shortcut }, inputs, output, closesOutput: !this.#finish }, [output.port]);
+    };
+    const waits = own.flatMap((input, index) => ('service' in input ? [input.service(signal).then((service) => void services.set(index, service))] : []));
+    if (stamps) waits.push(checkStamps(own, stamps, signal).then(() => undefined));
+    if (waits.length === 0) order();
+    else Promise.all(waits).then(order).catch(this.fail);
   }
 
   stop(): void {
@@ -48,16 +76,22 @@ export class Session implements Client {
   }
 
   receive(message: FromRun): void {
-    if (message.type === 'read') return void this.#read(message);
-    if (message.type === 'skipped') return this.#report(message.reports);
-    if (message.type === 'finished') {
-      this.#hearLast?.();
-      return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
+    switch (message.type) {
+      case 'read': return void this.#read(message);
+      case 'skipped': return this.#report(message.reports);
+      case 'recruit': return this.#recruit(message.helpers);
+      case 'cached': return this.#blueprint.inputs[message.input]?.keep?.(message.blob);
+      case 'reading':
+        this.tallies = message.tallies;
+        this.queuedBytes = Math.max(0, message.sentBytes - this.takenBytes);
+        return;
+      case 'finished':
+        this.#hearLast?.();
+        return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
+      case 'close':
+        this.#streams.get(message.stream)?.close();
+        this.#streams.delete(message.stream);
     }
-    if (message.type === 'recruit') return this.#recruit(message.helpers);
-    if (message.type !== 'close') return;
-    this.#streams.get(message.stream)?.close();
-    this.#streams.delete(message.stream);
   }
 
   #report(reports: readonly Report[]): void {
@@ -75,8 +109,8 @@ export class Session implements Client {
 
   #hire(): PoolWorker {
     const worker = pickWorker(this.#workers);
-    this.#workers.push(worker);
-    worker.join(this.#id, this, this.#blueprint.tables.map((table) => table.handle));
+    this.hired = this.#workers.push(worker);
+    worker.join(this.#id, this, this.#blueprint.assets);
     return worker;
   }
 
@@ -88,14 +122,14 @@ export class Session implements Client {
     }
   }
 
-  async #read({ stream, input: index, argument }: FromRun & { type: 'read' }): Promise<void> {
+  async #read({ stream, input: index, extent, argument }: FromRun & { type: 'read' }): Promise<void> {
     const input = this.#blueprint.inputs[index], answer = { type: 'block', run: this.#id, stream } as const;
     if (!input || !('open' in input)) return;
-    const source = this.#streams.get(stream) ?? lazily(() => input.open({ run: this.#ended.signal, argument }));
+    const source = this.#streams.get(stream) ?? lazily(() => input.open({ run: this.#ended.signal, extent, argument }));
     this.#streams.set(stream, source);
     try {
       const read = await source.read(), block = read && new Uint8Array(read);
-      this.#workers[0]?.post(block ? { ...answer, block } : answer, block ? [block.buffer] : []);
+      this.#workers[0]?.post({ ...answer, block, about: source.about?.() }, block ? [block.buffer] : []);
     } catch (thrown) {
       this.#workers[0]?.post({ ...answer, error: this.originals.keep(thrown) });
     }

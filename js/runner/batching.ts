@@ -1,6 +1,7 @@
 /** TensorFlow's batching helpers, as pipeline stages. */
 
-import { type Batched, Dataset } from '../dataset/dataset.js';
+import type { Batched } from '../dataset/batching.js';
+import { Dataset } from '../dataset/dataset.js';
 import { fromQueue } from '../dataset/from-queue.js';
 import { invalid } from '../errors.js';
 import { checkOptions, describe, integer } from '../options.js';

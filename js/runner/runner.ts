@@ -32,7 +32,7 @@ export async function runInto(dataset: Dataset, { backing: { end, spec } }: Queu
   let session: Session | undefined;
   await new Promise<void>((resolve, reject) => {
     session = new Session(withStage(known, { conform: spec.fields }), reject, resolve);
-    session.start(pass, workers, () => end.share(true));
+    session.start({ ...pass, taken: 0, shortcut: new Uint8Array(0) }, { workers }, () => end.share(true));
     void aborted(signal).then(resolve);
   }).finally(() => {
     session?.stop();

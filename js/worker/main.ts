@@ -1,7 +1,7 @@
 /** A pool worker. It leads some runs and helps others, and never blocks, so that they all make progress. */
 
-import { tableDrop, tableUnpack } from '../core/generated/millrace.js';
-import { explain, instantiate, tray } from '../core/instance.js';
+import { addAsset, dropAsset } from '../asset.js';
+import { explain, instantiate } from '../core/instance.js';
 import { toData } from '../errors.js';
 import { lifeLock } from '../liveness.js';
 import type { FromWorker, ToRun, ToWorker } from '../run/messages.js';
@@ -45,10 +45,8 @@ function receive(message: ToWorker): void {
     case 'start':
       instantiate(message.module);
       return void lifeLock().then((lock) => post({ type: 'alive', lock }));
-    case 'table':
-      if (!message.parcel) return tableDrop(message.id);
-      tray.put(message.parcel);
-      return tableUnpack(message.id);
+    case 'asset':
+      return message.data ? addAsset(message.handle, message.data) : dropAsset(message.handle);
     case 'allocate':
       return allocate(message.run, message.bytes);
     case 'lead':

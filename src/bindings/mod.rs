@@ -15,6 +15,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::error;
 use crate::error::{Error, Result};
+use crate::format::{Compression, Decompressor};
 
 thread_local! {
     static PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -37,6 +38,41 @@ pub fn random_seed() -> Result<f64> {
     let bits =
         getrandom::u64().map_err(|_| error!(Unavailable, "there is no source of random numbers; give a seed"))?;
     Ok((bits >> 11) as f64)
+}
+
+/// The fingerprint of the bytes on the tray, which saved states and caches depend on.
+#[wasm_bindgen]
+pub fn fingerprint() -> u64 {
+    crate::table::hash_bucket(&tray::take(), u64::MAX)
+}
+
+/// Replaces the gzip file on the tray with its content.
+#[wasm_bindgen]
+pub fn inflate() -> Result<()> {
+    let (mut decompressor, mut content) = (Decompressor::new(Compression::Gzip, None), Vec::new());
+    decompressor.feed(Some(tray::take().into()));
+    decompressor.feed(None);
+    while let Some(block) = decompressor.next_block()? {
+        content.extend_from_slice(&block);
+    }
+    tray::put(content);
+    Ok(())
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "(asset: number, file: number, message: Uint8Array) => Uint8Array")]
+    pub type Carrier;
+    #[wasm_bindgen(method, catch, js_name = call)]
+    fn carry(this: &Carrier, receiver: JsValue, asset: u32, file: u32, message: &[u8]) -> Result<Vec<u8>, JsValue>;
+}
+
+/// See [`crate::addon::Link`].
+#[wasm_bindgen(js_name = linkAddOns)]
+pub fn link_add_ons(carrier: Carrier) {
+    crate::addon::connect(Box::new(move |asset, file, message| {
+        carrier.carry(JsValue::NULL, asset, file, message).map_err(|cause| cause.as_string().unwrap_or_default())
+    }));
 }
 
 fn to_js(value: &impl Serialize) -> JsValue {

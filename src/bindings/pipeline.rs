@@ -4,11 +4,11 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
 use super::{from_js, table, to_js, tray};
-use crate::engine::{self, Platform, Request, Run, task};
+use crate::engine::{self, Platform, Request, Run, Store, Tally, task};
 use crate::error::{Code, Error, Result};
 use crate::format::Transcoder;
 use crate::plan::{self, Pipeline};
-use crate::stage::Pull;
+use crate::stage::{Position, Pull};
 use crate::wire;
 
 #[wasm_bindgen]
@@ -18,10 +18,13 @@ extern "C" {
 
     /// What the lead asks of JavaScript. See [`Request`].
     #[wasm_bindgen(typescript_type = "import('../../run/driver.js').Requests")]
+    #[derive(Clone)]
     pub type Requests;
     /// Any argument is on the tray.
     #[wasm_bindgen(method)]
-    fn read(this: &Requests, stream: u32, input: u32, has_argument: bool);
+    fn open(this: &Requests, stream: u32, input: u32, start: f64, end: Option<f64>, has_argument: bool);
+    #[wasm_bindgen(method)]
+    fn read(this: &Requests, stream: u32);
     #[wasm_bindgen(method)]
     fn close(this: &Requests, stream: u32);
     /// The task is on the tray.
@@ -31,13 +34,56 @@ extern "C" {
     fn skipped(this: &Requests, report: JsValue);
     #[wasm_bindgen(method)]
     fn wake(this: &Requests, after_ms: f64);
+    #[wasm_bindgen(method)]
+    fn store(this: &Requests, cache: Option<u32>) -> JsStore;
+
+    /// See [`Store`].
+    type JsStore;
+    #[wasm_bindgen(method, getter = isSettled)]
+    fn settled(this: &JsStore) -> bool;
+    #[wasm_bindgen(method, js_name = append)]
+    fn append_bytes(this: &JsStore, bytes: &[u8]) -> bool;
+    #[wasm_bindgen(method, js_name = read)]
+    fn read_bytes(this: &JsStore, at: f64, into: &mut [u8]) -> bool;
+    #[wasm_bindgen(method)]
+    fn end(this: &JsStore, commits: bool);
 }
 
-struct Browser;
+struct OpenStore(JsStore);
+
+impl Store for OpenStore {
+    fn is_settled(&self) -> bool {
+        self.0.settled()
+    }
+
+    fn append(&self, bytes: &[u8]) -> bool {
+        self.0.append_bytes(bytes)
+    }
+
+    fn read(&self, at: u64, into: &mut [u8]) -> bool {
+        self.0.read_bytes(at as f64, into)
+    }
+
+    fn commit(&self) {
+        self.0.end(true);
+    }
+}
+
+impl Drop for OpenStore {
+    fn drop(&mut self) {
+        self.0.end(false);
+    }
+}
+
+struct Browser(Requests);
 
 impl Platform for Browser {
     fn now_ms(&self) -> f64 {
         now()
+    }
+
+    fn store(&self, cache: Option<u32>) -> Box<dyn Store> {
+        Box::new(OpenStore(self.0.store(cache)))
     }
 
     fn transcoder(&self, label: &str) -> Box<dyn Transcoder> {
@@ -73,6 +119,11 @@ impl CheckedPlan {
         to_js(&self.0.schema.fields)
     }
 
+    /// The name of each meter. That of a table's is `#` and its number.
+    pub fn meters(&self) -> Vec<String> {
+        self.0.meters.0.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     pub fn prefetch(&self) -> u32 {
         self.0.prefetch
     }
@@ -80,7 +131,7 @@ impl CheckedPlan {
     /// As a helper: replaces the task on the tray with its reply.
     pub fn perform(&self) {
         let note = tray::take().into();
-        tray::with(|out| task::perform(&self.0.segments, note, out));
+        tray::with(|out| task::perform(&self.0, note, &now, out));
     }
 }
 
@@ -94,26 +145,36 @@ pub enum Pulled {
 }
 
 #[wasm_bindgen]
-pub struct Lead(Run);
+pub struct Lead(Run, Requests);
 
 #[wasm_bindgen]
 impl Lead {
+    /// It starts at `row`, by way of what `Outlet.position` gave. `requests` must not call back into this object.
     #[wasm_bindgen(constructor)]
     pub fn new(
         plan: &CheckedPlan,
         #[wasm_bindgen(unchecked_param_type = "import('../plan.js').RunOptions")] options: JsValue,
+        row: f64,
+        position: &[u8],
+        requests: Requests,
     ) -> Result<Self> {
-        Ok(Self(Run::new(&plan.0, &from_js(options)?, Box::new(Browser))))
+        let from = Position::restore(position, row as u64);
+        Ok(Self(Run::new(&plan.0, &from_js(options)?, from, Box::new(Browser(requests.clone()))), requests))
     }
 
-    /// `requests` must not call back into this object.
-    pub fn pull(&mut self, requests: &Requests) -> Result<Pulled> {
-        let pulled = self.0.pull();
+    /// Rows for an outlet come as a note, and others as a parcel.
+    pub fn pull(&mut self, for_outlet: bool) -> Result<Pulled> {
+        let (pulled, requests) = (self.0.pull(), &self.1);
         while let Some(request) = self.0.host.next_request() {
             match request {
-                Request::Read { stream, input, argument } => {
-                    requests.read(stream, input, argument.map(tray::put).is_some())
-                }
+                Request::Open { stream, input, extent, argument } => requests.open(
+                    stream,
+                    input,
+                    extent.start as f64,
+                    extent.end.map(|end| end as f64),
+                    argument.map(tray::put).is_some(),
+                ),
+                Request::Read { stream } => requests.read(stream),
                 Request::Close { stream } => requests.close(stream),
                 Request::Skipped(error) => requests.skipped(error.into()),
                 Request::Wake { after_ms } => requests.wake(after_ms),
@@ -125,12 +186,23 @@ impl Lead {
         }
         Ok(match pulled? {
             Pull::Rows(chunk) => {
-                tray::with(|out| wire::pack(&chunk, out));
+                tray::with(|out| if for_outlet { self.0.pack(&chunk, out) } else { wire::pack(&chunk, out) });
                 Pulled::Rows
             }
             Pull::Pending => Pulled::Pending,
             Pull::End => Pulled::End,
         })
+    }
+
+    /// The numbers of each meter's `Tally`, end to end.
+    pub fn tallies(&self) -> Vec<f64> {
+        let numbers = |Tally { rows, bytes, busy_ms, waited_ms, fill }| [rows, bytes, busy_ms, waited_ms, fill];
+        self.0.host.meters().0.iter().map(|(_, meter)| numbers(meter.get())).collect::<Vec<_>>().into_flattened()
+    }
+
+    /// Says what the first read of a stream has shown of its input.
+    pub fn describe(&self, stream: u32, input: u32, size: Option<f64>, stamp: Option<String>) {
+        self.0.host.describe(stream, input, size.map(|size| size as u64), stamp);
     }
 
     /// Answers a read with the bytes on the tray.
@@ -149,8 +221,7 @@ impl Lead {
 
     /// Takes the helper's reply that is on the tray.
     pub fn complete(&self) {
-        let (task, outcome) = task::read_reply(tray::take().into());
-        self.0.host.complete(task, outcome);
+        self.0.host.complete(tray::take().into());
     }
 }
 
@@ -164,9 +235,20 @@ impl Outlet {
         Self(engine::Outlet::new(plan.0))
     }
 
-    /// Takes the parcel on the tray.
-    pub fn load(&mut self) -> Result<()> {
-        wire::open_whole(&[], tray::take().into()).map(|chunk| self.0.load(chunk))
+    /// Takes the note on the tray. Gives the input and stamp of each that came with it, if any did.
+    #[wasm_bindgen(unchecked_return_type = "[number, string][] | null")]
+    pub fn load(&mut self) -> JsValue {
+        let stamps = self.0.load(tray::take().into());
+        if stamps.is_empty() { JsValue::NULL } else { to_js(&stamps) }
+    }
+
+    /// Of the next element.
+    pub fn position(&self) -> Vec<u8> {
+        self.0.position().save()
+    }
+
+    pub fn progress(&self) -> Option<f64> {
+        self.0.progress()
     }
 
     /// Puts the next element on the tray. Returns false if it needs another parcel.

@@ -1,6 +1,6 @@
 //! The boxed layout (see [`Column`]), and conversion to and from the nested one.
 
-use super::{Column, DType, Dim, offsets_of};
+use super::{Column, DType, Dim, Kind, Type, offsets_of};
 
 impl Column {
     /// `values` and `shapes` are list columns with one row for each tensor.
@@ -75,4 +75,20 @@ pub fn unnest(column: &Column, rank: usize) -> Column {
         }
     }
     Column::boxed(Column::list(column.leaf_offsets(), column.leaf().clone()), Column::shapes(column.len(), rank, sizes))
+}
+
+/// A column in the layout that its type has outside expressions.
+pub fn outside(column: &Column, ty: &Type) -> Column {
+    match &ty.shape {
+        Some(dims) if ty.kind == Kind::Dense && ty.is_boxed() => unnest(column, dims.len()),
+        _ => column.clone(),
+    }
+}
+
+/// The reverse of [`outside`].
+pub fn inside(column: &Column, ty: &Type) -> Column {
+    match &ty.shape {
+        Some(dims) if ty.kind == Kind::Dense => nest(column, dims),
+        _ => column.clone(),
+    }
 }

@@ -29,6 +29,20 @@ impl Origin {
         Column::numbers(DType::Int64, positions.map(|position| Self::new(input, position).0).collect())
     }
 
+    /// The first origin of each row, as a flat column.
+    pub fn firsts(origins: &Column) -> Column {
+        let all = origins.values::<u64>();
+        Column::numbers(
+            DType::Int64,
+            (0..origins.len()).map(|row| all[origins.leaf_range(row..row + 1).start]).collect(),
+        )
+    }
+
+    /// A column of origins, each with the name of the file that its row holds.
+    pub fn named(origins: Column, names: Column) -> Column {
+        Column::Tuple(vec![origins, names])
+    }
+
     pub fn blame(self, error: Error) -> Error {
         error.in_input(self.input()).at(self.position())
     }
@@ -55,6 +69,11 @@ impl Chunk {
 
     pub fn size_bytes(&self) -> usize {
         self.fields.iter().chain(&self.origins).map(Column::size_bytes).fold(0, usize::saturating_add)
+    }
+
+    /// The same without the origins.
+    pub fn field_bytes(&self) -> usize {
+        self.fields.iter().map(Column::size_bytes).fold(0, usize::saturating_add)
     }
 
     /// About how many of these rows fit in `bytes`; at least one.
@@ -108,7 +127,11 @@ impl Chunk {
 
     /// Makes one row of each `size` rows, and of any left over.
     pub fn group(&self, size: usize) -> Self {
-        let offsets: Vec<u32> = (0..self.rows.div_ceil(size) + 1).map(|n| (n * size).min(self.rows) as u32).collect();
+        self.group_at((0..self.rows.div_ceil(size) + 1).map(|n| (n * size).min(self.rows) as u32).collect())
+    }
+
+    /// Makes one row of the rows between each offset and the next.
+    pub fn group_at(&self, offsets: Vec<u32>) -> Self {
         let offsets = super::Buffer::from(offsets);
         self.map_columns(offsets.len() - 1, |column| Column::list(offsets.clone(), column.clone()))
     }
@@ -116,10 +139,16 @@ impl Chunk {
 
 impl Column {
     /// Adds to `error` the origin of `row`, or of the first record in it, given a column of origins.
-    pub fn blame(&self, row: usize, error: Error) -> Error {
-        match self.values()[self.leaf_range(row..row + 1)].first() {
-            Some(&origin) => Origin(origin).blame(error),
-            None => error,
+    pub fn blame(&self, row: usize, mut error: Error) -> Error {
+        let (mut level, rows) = (self, self.leaf_range(row..row + 1));
+        let Some(&origin) = self.values()[rows.clone()].first() else { return error };
+        while let Some(items) = level.items() {
+            let name = level.parts().get(1).map(|names| names.strings().get(rows.start));
+            if let Some(name) = name.filter(|name| !name.is_empty() && error.0.input.is_none()) {
+                error = error.during(&String::from_utf8_lossy(name));
+            }
+            level = items;
         }
+        Origin(origin).blame(error)
     }
 }

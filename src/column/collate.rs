@@ -14,6 +14,8 @@ pub struct Collation {
     /// The shape of one row.
     dims: Vec<Dim>,
     method: Method,
+    /// Rising. Padding rounds the longest row up to the first that holds it.
+    pub sizes: Vec<u32>,
     pub batch: Type,
 }
 
@@ -40,7 +42,7 @@ impl Collation {
             _ if row.is_fixed() && row.dims()? == batch_dims => Method::Nest,
             method => method,
         };
-        Ok(Self { dims: row.dims()?.to_vec(), method, batch })
+        Ok(Self { dims: row.dims()?.to_vec(), method, sizes: Vec::new(), batch })
     }
 
     pub fn stack(row: &Type) -> Result<Self> {
@@ -113,7 +115,8 @@ impl Collation {
                 let fits = |shape: &[u32]| shape.iter().zip(to).all(|(&size, to)| to.is_none_or(|to| size <= to));
                 let longest = extent(group.clone());
                 if fits(&longest) {
-                    return Ok(longest.iter().zip(to).map(|(&size, to)| to.unwrap_or(size)).collect());
+                    let rounded = |size: u32| self.sizes.iter().copied().find(|&larger| larger >= size).unwrap_or(size);
+                    return Ok(longest.iter().zip(to).map(|(&size, to)| to.unwrap_or_else(|| rounded(size))).collect());
                 }
                 let row = group.clone().find(|&row| !fits(&extent(row..row + 1))).unwrap_or(group.start);
                 let (found, to) = (show_dims(&extent(row..row + 1)), show_dims(to));

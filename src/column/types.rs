@@ -61,7 +61,7 @@ impl Display for DType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub enum Kind {
@@ -84,7 +84,7 @@ impl Display for Kind {
 /// The size of an axis, or `None` where it varies.
 pub type Dim = Option<u32>;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub struct Type {
     pub dtype: DType,
@@ -167,7 +167,7 @@ pub fn show_dims<T: Copy + Into<Dim>>(dims: &[T]) -> String {
     format!("[{}]", sizes.join(", "))
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub struct Field {
     pub name: String,
@@ -179,7 +179,7 @@ pub struct Field {
     pub axes: Option<Vec<AxisLabel>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub struct AxisLabel {
     pub name: String,

@@ -1,18 +1,21 @@
 //! The lead's mailbox to the outside: reads that it wants, tasks that it hands over, and their results.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::cell::{RefCell, RefMut};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use bytes::Bytes;
 
-use super::RunOptions;
-use super::task::Assignment;
+use super::stream::{Delivery, Inbox, Stream};
+use super::task::{Assignment, Reply};
+use super::{Meter, Meters, RunOptions, Tally};
+use crate::addon::protocol::Extent;
 use crate::column::Chunk;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::format::Transcoder;
 use crate::random::Luck;
 use crate::stage::{Outcome, Segment};
+use crate::wire::note;
 
 /// The longest that one pull should keep its thread from other pipelines.
 const TURN_MS: f64 = 10.0;
@@ -20,25 +23,35 @@ const TURN_MS: f64 = 10.0;
 /// One running, and two queued so that a helper stays busy while the lead is.
 const TASKS_PER_HELPER: usize = 3;
 
-/// The cost of segments is measured over stretches this long, because clocks in browsers are coarse.
-const SAMPLE_MS: f64 = 10.0;
-/// Helpers are called only after this many, which is more work than starting them is,
-const SAMPLES_BEFORE_HELP: u32 = 3;
-/// and only if the fastest took this long for each byte in and out, well above what handing over costs.
-const WORTH_SHARING_NS_PER_BYTE: f64 = 2.0;
-
 pub trait Platform {
     fn now_ms(&self) -> f64;
     fn transcoder(&self, label: &str) -> Box<dyn Transcoder>;
+    /// An empty file: the new content of the cache that is this input, or else one for scratch.
+    fn store(&self, cache: Option<u32>) -> Box<dyn Store>;
+}
+
+/// A file being written. Dropping it deletes it, unless it was committed.
+pub trait Store {
+    /// Until it is, nothing else may be called. The run is woken when that changes.
+    fn is_settled(&self) -> bool;
+    /// Returns false if there is no storage, or no room.
+    fn append(&self, bytes: &[u8]) -> bool;
+    fn read(&self, at: u64, into: &mut [u8]) -> bool;
+    fn commit(&self);
 }
 
 pub enum Request {
-    /// Answer with [`Host::deliver`]. The first read of a stream opens it.
-    Read {
+    /// Starts the first read of a stream. Answer with [`Host::deliver`].
+    Open {
         stream: u32,
         input: u32,
-        /// For the first read of a call to the user's function: a parcel of the rows to give it.
+        extent: Extent,
+        /// For the user's function: a parcel of the rows to give it. For `readFile`: the path.
         argument: Option<Vec<u8>>,
+    },
+    /// Starts its next read.
+    Read {
+        stream: u32,
     },
     Close {
         stream: u32,
@@ -53,30 +66,27 @@ pub enum Request {
     },
 }
 
-/// A block, the end (`None`) or an error.
-type Delivery = Result<Option<Bytes>>;
-
 #[derive(Default)]
 struct State {
     requests: VecDeque<Request>,
     last_id: u32,
-    /// Open streams, each with what it has been given and not yet taken.
-    streams: BTreeMap<u32, Option<Delivery>>,
-    /// Tasks that are still wanted, likewise.
-    tasks: BTreeMap<u32, Option<Outcome>>,
+    streams: Vec<(u32, Rc<Inbox>)>,
+    /// Tasks that are still wanted, each with its outcome once that has come.
+    tasks: Vec<(u32, Option<Outcome>)>,
     tasks_away: usize,
-    sharing: bool,
-    sample_ms: f64,
-    sample_bytes: f64,
-    samples: u32,
-    /// Some sample was too fast to be worth sharing.
-    is_cheap: bool,
+    stamps: Vec<(u32, String)>,
     turn_ends_ms: f64,
+    /// Time that some meter has counted as busy.
+    claimed_ms: f64,
+    /// The first stage that was pending in this turn, and when the turn ended.
+    waiting_for: Option<Meter>,
+    idle_since_ms: f64,
 }
 
 struct Shared {
     platform: Box<dyn Platform>,
     options: RunOptions,
+    meters: Meters,
     state: RefCell<State>,
 }
 
@@ -88,15 +98,27 @@ impl State {
         self.last_id = self.last_id.wrapping_add(1);
         self.last_id
     }
+
+    fn inbox(&self, stream: u32) -> Option<&Inbox> {
+        self.streams.iter().find(|(id, _)| *id == stream).map(|(_, inbox)| &**inbox)
+    }
+
+    fn outcome(&mut self, task: u32) -> Option<&mut Option<Outcome>> {
+        self.tasks.iter_mut().find(|(id, _)| *id == task).map(|(_, outcome)| outcome)
+    }
 }
 
 impl Host {
-    pub(super) fn new(platform: Box<dyn Platform>, options: &RunOptions) -> Self {
-        Self(Rc::new(Shared { platform, options: options.clone(), state: RefCell::default() }))
+    pub(super) fn new(platform: Box<dyn Platform>, options: &RunOptions, meters: Meters) -> Self {
+        Self(Rc::new(Shared { platform, options: options.clone(), meters, state: RefCell::default() }))
     }
 
-    fn state(&self) -> std::cell::RefMut<'_, State> {
+    fn state(&self) -> RefMut<'_, State> {
         self.0.state.borrow_mut()
+    }
+
+    pub(super) fn request(&self, request: Request) {
+        self.state().requests.push_back(request);
     }
 
     pub fn next_request(&self) -> Option<Request> {
@@ -105,16 +127,30 @@ impl Host {
 
     /// Answers a read. An answer for a closed stream is dropped.
     pub fn deliver(&self, stream: u32, delivery: Delivery) {
-        if let Some(slot) = self.state().streams.get_mut(&stream) {
-            *slot = Some(delivery);
+        if let Some(inbox) = self.state().inbox(stream) {
+            inbox.delivery.replace(Some(delivery));
         }
     }
 
-    pub fn complete(&self, task: u32, outcome: Outcome) {
+    /// Says what the first read of a stream has shown of its input.
+    pub fn describe(&self, stream: u32, input: u32, file_bytes: Option<u64>, stamp: Option<String>) {
+        let mut state = self.state();
+        state.inbox(stream).inspect(|inbox| inbox.file_bytes.set(file_bytes));
+        state.stamps.extend(stamp.map(|stamp| (input, stamp)));
+    }
+
+    pub(super) fn take_stamps(&self) -> Vec<(u32, String)> {
+        std::mem::take(&mut self.state().stamps)
+    }
+
+    /// Takes a helper's reply.
+    pub fn complete(&self, reply: Bytes) {
+        let ((task, error, counted), chunk): (Reply, _) = note::read(reply);
+        self.0.meters.merge(&counted);
         let mut state = self.state();
         state.tasks_away -= 1;
-        if let Some(slot) = state.tasks.get_mut(&task) {
-            *slot = Some(outcome);
+        if let Some(outcome) = state.outcome(task) {
+            *outcome = Some((chunk, error));
         }
     }
 
@@ -122,20 +158,38 @@ impl Host {
         self.0.platform.now_ms()
     }
 
+    pub fn memory_bytes(&self) -> usize {
+        self.0.options.memory_bytes as usize
+    }
+
     pub fn transcoder(&self, label: &str) -> Box<dyn Transcoder> {
         self.0.platform.transcoder(label)
     }
 
+    pub fn store(&self, cache: Option<u32>) -> Box<dyn Store> {
+        self.0.platform.store(cache)
+    }
+
     pub fn report_skipped(&self, error: Error) {
-        self.state().requests.push_back(Request::Skipped(error));
+        self.request(Request::Skipped(error));
     }
 
     pub fn wake_at(&self, time_ms: f64) {
-        self.state().requests.push_back(Request::Wake { after_ms: (time_ms - self.now_ms()).max(0.0) });
+        self.request(Request::Wake { after_ms: (time_ms - self.now_ms()).max(0.0) });
     }
 
     pub(super) fn start_turn(&self) {
-        self.state().turn_ends_ms = self.now_ms() + TURN_MS;
+        let (now_ms, mut state) = (self.now_ms(), self.state());
+        state.turn_ends_ms = now_ms + TURN_MS;
+        if let Some(meter) = state.waiting_for.take() {
+            meter.add(Tally { waited_ms: now_ms - state.idle_since_ms, fill: meter.get().fill, ..Tally::default() });
+        }
+    }
+
+    pub(super) fn end_turn(&self, is_pending: bool) {
+        let (now_ms, mut state) = (self.now_ms(), self.state());
+        state.idle_since_ms = now_ms;
+        state.waiting_for.take_if(|_| !is_pending);
     }
 
     /// Whether this pull has gone on long enough. If so, the stage must return `Pending`, and is pulled again.
@@ -143,35 +197,68 @@ impl Host {
         let over = self.now_ms() > self.state().turn_ends_ms;
         if over {
             self.wake_at(0.0);
+            self.blame_wait(&Meter::default());
         }
         over
     }
 
-    pub fn open(&self, input: u32) -> Stream {
-        self.open_with(input, None)
+    /// Counts the wait that follows this turn against a stage, unless an earlier one was pending.
+    pub fn blame_wait(&self, meter: &Meter) {
+        self.state().waiting_for.get_or_insert_with(|| meter.clone());
     }
 
-    pub fn open_with(&self, input: u32, argument: Option<Vec<u8>>) -> Stream {
-        let mut state = self.state();
+    /// A clock that stands still for the time that meters have counted, so that nested stages count theirs once.
+    pub fn unclaimed_ms(&self) -> f64 {
+        self.now_ms() - self.state().claimed_ms
+    }
+
+    pub fn claim_since(&self, started_ms: f64) -> f64 {
+        let ms = self.unclaimed_ms() - started_ms;
+        self.state().claimed_ms += ms;
+        ms
+    }
+
+    pub fn meters(&self) -> &Meters {
+        &self.0.meters
+    }
+
+    pub fn open(&self, input: u32, extent: Extent) -> Stream {
+        self.start_stream(input, extent, None)
+    }
+
+    pub fn open_with(&self, input: u32, argument: Vec<u8>) -> Stream {
+        self.start_stream(input, Extent::default(), Some(argument))
+    }
+
+    fn start_stream(&self, input: u32, extent: Extent, argument: Option<Vec<u8>>) -> Stream {
+        let (mut state, inbox) = (self.state(), Rc::<Inbox>::default());
         let id = state.new_id();
-        state.streams.insert(id, None);
-        state.requests.push_back(Request::Read { stream: id, input, argument });
-        Stream { host: self.clone(), id, input, ended: false }
+        state.streams.push((id, inbox.clone()));
+        state.requests.push_back(Request::Open { stream: id, input, extent, argument });
+        Stream { host: self.clone(), id, input, inbox, ended: false }
+    }
+
+    pub(super) fn close(&self, stream: u32) {
+        self.state().streams.retain(|(id, _)| *id != stream);
+        self.request(Request::Close { stream });
     }
 
     /// The most tasks that may be with helpers at once.
-    pub fn task_limit(&self) -> usize {
-        if self.state().sharing { self.0.options.helpers as usize * TASKS_PER_HELPER } else { 0 }
+    pub fn task_limit(&self, segment: &Segment) -> usize {
+        let cost = segment.cost.get();
+        // A first piece runs here in any case, so that a tiny job starts no helper.
+        let shares = cost.is_worth_sharing() || (self.0.options.always_share && cost.has_run());
+        if shares { self.0.options.helpers as usize * TASKS_PER_HELPER } else { 0 }
     }
 
-    pub fn has_idle_helper(&self) -> bool {
-        self.task_limit() > self.state().tasks_away
+    pub fn has_idle_helper(&self, segment: &Segment) -> bool {
+        self.task_limit(segment) > self.state().tasks_away
     }
 
     pub fn hand_over(&self, segment: &Segment, chunk: Chunk, luck: Luck) -> Task {
         let mut state = self.state();
         let id = state.new_id();
-        state.tasks.insert(id, None);
+        state.tasks.push((id, None));
         state.tasks_away += 1;
         state.requests.push_back(Request::Task(Assignment { id, segment: segment.index, luck }, chunk));
         Task { host: self.clone(), id }
@@ -179,51 +266,11 @@ impl Host {
 
     /// Runs a segment on the lead, and learns from its cost whether helpers would pay.
     pub fn run_here(&self, segment: &Segment, chunk: Chunk, luck: Luck) -> Outcome {
-        let (bytes, started_ms) = (chunk.size_bytes(), self.now_ms());
-        let outcome = segment.run(chunk, luck);
-        let mut state = self.state();
-        state.sample_ms += self.now_ms() - started_ms;
-        state.sample_bytes += bytes as f64 + outcome.0.size_bytes() as f64;
-        if state.sample_ms >= SAMPLE_MS {
-            state.is_cheap |= state.sample_ms * 1e6 < state.sample_bytes * WORTH_SHARING_NS_PER_BYTE;
-            (state.samples, state.sample_ms, state.sample_bytes) = (state.samples + 1, 0.0, 0.0);
-        }
-        state.sharing = self.0.options.always_share || (state.samples >= SAMPLES_BEFORE_HELP && !state.is_cheap);
+        let (bytes, started_ms) = (chunk.size_bytes(), self.unclaimed_ms());
+        let outcome = segment.run(chunk, luck, &|| self.now_ms());
+        let ms = self.claim_since(started_ms);
+        segment.cost.update(|cost| cost.after(ms, bytes.saturating_add(outcome.0.size_bytes())));
         outcome
-    }
-}
-
-/// An open input. One read is always under way, and dropping the stream closes it.
-pub struct Stream {
-    host: Host,
-    id: u32,
-    input: u32,
-    ended: bool,
-}
-
-impl Stream {
-    /// `None` while the read is under way.
-    pub fn poll(&mut self) -> Option<Delivery> {
-        if self.ended {
-            return Some(Ok(None));
-        }
-        let mut state = self.host.state();
-        let delivery = state.streams.get_mut(&self.id)?.take()?;
-        match delivery {
-            Ok(Some(_)) => {
-                state.requests.push_back(Request::Read { stream: self.id, input: self.input, argument: None })
-            }
-            _ => self.ended = true,
-        }
-        Some(delivery.map_err(|error| error.in_input(self.input)))
-    }
-}
-
-impl Drop for Stream {
-    fn drop(&mut self) {
-        let mut state = self.host.state();
-        state.streams.remove(&self.id);
-        state.requests.push_back(Request::Close { stream: self.id });
     }
 }
 
@@ -235,12 +282,12 @@ pub struct Task {
 
 impl Task {
     pub fn outcome(&self) -> Option<Outcome> {
-        self.host.state().tasks.get_mut(&self.id)?.take()
+        self.host.state().outcome(self.id)?.take()
     }
 }
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.host.state().tasks.remove(&self.id);
+        self.host.state().tasks.retain(|(id, _)| *id != self.id);
     }
 }

@@ -1,10 +1,13 @@
 //! The consumer's end of a pipeline: finishes chunks and hands out their rows one at a time.
 
+use bytes::Bytes;
+
+use super::Tag;
 use crate::column::{Chunk, Field};
 use crate::error::{Error, Result};
 use crate::plan::Pipeline;
 use crate::random::Luck;
-use crate::stage::Step;
+use crate::stage::{Position, Step};
 use crate::wire;
 
 /// How much is finished at once. Padding multiplies it, and the result should still be in cache when it is read.
@@ -22,19 +25,49 @@ pub struct Outlet {
     taken: usize,
     /// What follows `finished`.
     failure: Option<Error>,
+    /// Of `received`, but with the position of the next row to hand out.
+    tag: Tag,
+    /// The progress before `received`.
+    earlier: f64,
 }
 
 impl Outlet {
     pub fn new(pipeline: Pipeline) -> Self {
-        let (received, finished) = Default::default();
+        let (received, finished, tag) = Default::default();
         let Pipeline { schema, finish, .. } = pipeline;
-        Self { fields: schema.fields, finish, received, started: 0, piece_rows: 0, finished, taken: 0, failure: None }
+        Self {
+            fields: schema.fields,
+            finish,
+            received,
+            started: 0,
+            piece_rows: 0,
+            finished,
+            taken: 0,
+            failure: None,
+            tag,
+            earlier: 0.0,
+        }
     }
 
-    /// Takes the next chunk, once the last one is used up.
-    pub fn load(&mut self, chunk: Chunk) {
+    /// Takes the next note, once the last one is used up. Returns the stamps that came with it.
+    pub fn load(&mut self, note: Bytes) -> Vec<(u32, String)> {
+        self.earlier = self.progress().unwrap_or(self.earlier);
+        let chunk: Chunk;
+        (self.tag, chunk) = wire::note::read(note);
         self.piece_rows = if self.finish.is_some() { chunk.rows_within(PIECE_BYTES) } else { chunk.rows };
         (self.received, self.started) = (chunk, 0);
+        std::mem::take(&mut self.tag.stamps)
+    }
+
+    pub fn position(&self) -> &Position {
+        &self.tag.position
+    }
+
+    /// The share of the pass that has been handed out. It never falls.
+    pub fn progress(&self) -> Option<f64> {
+        let left = (self.received.rows - self.started + self.finished.rows - self.taken) as f64;
+        let after = self.tag.progress?.max(self.earlier);
+        Some(after - (after - self.earlier) * left / self.received.rows as f64)
     }
 
     /// Replaces `out` with the next element. Returns false if the chunk is used up.
@@ -55,6 +88,7 @@ impl Outlet {
         }
         wire::write_elements(&self.fields, &self.finished, self.taken..self.taken + 1, out);
         self.taken += 1;
+        self.tag.position.row += 1;
         Ok(true)
     }
 }

@@ -1,13 +1,14 @@
-//! The notes that pass between the lead and its helpers: a label, then a chunk.
+//! The notes that pass between the lead and its helpers.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use bytes::Bytes;
 
+use super::Tally;
 use crate::column::Chunk;
 use crate::error::Error;
+use crate::plan::Pipeline;
 use crate::random::Luck;
-use crate::stage::{Outcome, Segment};
-use crate::wire::{self, Form, HEADER_BYTES};
+use crate::wire::note;
 
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
 pub struct Assignment {
@@ -16,36 +17,17 @@ pub struct Assignment {
     pub(super) luck: Luck,
 }
 
-type Label = (Assignment, Option<Error>);
-
-fn write(label: &Label, chunk: &Chunk, out: &mut Vec<u8>) {
-    wire::start(out, Form::Note, 1);
-    label.serialize(out).expect("a Vec accepts any write");
-    wire::align(out);
-    wire::chunk::write(chunk, out);
-}
-
-fn read(note: Bytes) -> (Label, Chunk) {
-    let note = wire::aligned(note);
-    let mut rest = &note[HEADER_BYTES..];
-    let label = Label::deserialize(&mut rest).expect("this library wrote the note");
-    (label, wire::chunk::read(&note, (note.len() - rest.len()).next_multiple_of(8)))
-}
+/// The task, the error after the rows, and what the helper's meters counted.
+pub(super) type Reply = (u32, Option<Error>, Vec<(u32, Tally)>);
 
 /// On the lead: replaces `out` with the note for a [`super::Request::Task`].
 pub fn assign(assignment: Assignment, chunk: &Chunk, out: &mut Vec<u8>) {
-    write(&(assignment, None), chunk, out);
+    note::write(&assignment, chunk, out);
 }
 
 /// On a helper: runs a task and replaces `out` with the reply.
-pub fn perform(segments: &[Segment], note: Bytes, out: &mut Vec<u8>) {
-    let ((assignment, _), chunk) = read(note);
-    let (chunk, error) = segments[assignment.segment as usize].run(chunk, assignment.luck);
-    write(&(assignment, error), &chunk, out);
-}
-
-/// On the lead: the task that a reply answers, and its outcome.
-pub fn read_reply(note: Bytes) -> (u32, Outcome) {
-    let ((assignment, error), chunk) = read(note);
-    (assignment.id, (chunk, error))
+pub fn perform(pipeline: &Pipeline, task: Bytes, now_ms: &dyn Fn() -> f64, out: &mut Vec<u8>) {
+    let (Assignment { id, segment, luck }, chunk) = note::read(task);
+    let (chunk, error) = pipeline.segments[segment as usize].run(chunk, luck, now_ms);
+    note::write(&(id, error, pipeline.meters.drain()), &chunk, out);
 }

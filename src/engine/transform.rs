@@ -20,8 +20,11 @@ pub struct Transform {
 impl Transform {
     pub fn new(program: &Program, takes: Vec<Field>, tables: Tables, seed: u64) -> Result<Self> {
         let mut stages = 0..;
-        let seeds = &mut |given| Seed { given, stage: stages.next().unwrap_or(0) };
-        let (step, output) = Step::map(program, Scope { input: &Schema::read(takes.clone())?, tables, seeds })?;
+        let seeds = Box::new(|given| Seed { given, stage: stages.next().unwrap_or(0), is_fixed: false });
+        let (step, output) = Step::map(
+            program,
+            Scope { input: &Schema::read(takes.clone())?, tables, seeds, meters: &mut Default::default() },
+        )?;
         Ok(Self { takes, gives: output.fields, step, luck: Luck { seed, ..Luck::default() } })
     }
 

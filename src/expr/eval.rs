@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::value::{Rule, Value};
-use crate::column::boxed::{nest, unnest};
-use crate::column::{Chunk, Column, Kind, gather, runs_where};
+use crate::column::boxed::{inside, outside};
+use crate::column::{Chunk, Column, gather, runs_where};
 use crate::error::Fault;
 use crate::random::Luck;
 
@@ -29,11 +29,7 @@ impl<'a> Frame<'a> {
         if let Rule::Field(index) = value.rule {
             return Ok(self.chunk.fields[index].clone());
         }
-        let column = self.get(value)?;
-        Ok(match &value.ty.shape {
-            Some(dims) if value.ty.kind == Kind::Dense && value.ty.is_boxed() => unnest(&column, dims.len()),
-            _ => column,
-        })
+        Ok(outside(&self.get(value)?, &value.ty))
     }
 
     /// The column, if this frame or one around it has it without computing.
@@ -41,13 +37,10 @@ impl<'a> Frame<'a> {
         if let Some(column) = self.known.borrow().get(&value.id()) {
             return Some(column.clone());
         }
-        match (self.parent, &value.rule, &value.ty.shape) {
-            (_, Rule::Constant(one, _), _) => Some(one.repeat(self.rows)),
+        match (self.parent, &value.rule) {
+            (_, Rule::Constant(one, _)) => Some(one.repeat(self.rows)),
             (Some((parent, runs)), ..) => Some(parent.known(value)?.select(runs.iter().cloned())),
-            (None, &Rule::Field(index), Some(dims)) if value.ty.kind == Kind::Dense => {
-                Some(nest(&self.chunk.fields[index], dims))
-            }
-            (None, &Rule::Field(index), _) => Some(self.chunk.fields[index].clone()),
+            (None, &Rule::Field(index)) => Some(inside(&self.chunk.fields[index], &value.ty)),
             _ => None,
         }
     }

@@ -6,11 +6,12 @@ use super::list;
 use super::value::Value;
 use crate::column::numbers::{narrow, widen};
 use crate::column::{Column, DType, Scalar};
+use crate::engine::{Meter, Tally};
 use crate::ensure;
 use crate::error::Result;
 use crate::table::{self, Table};
 
-pub fn lookup(words: &Value, table: &Rc<Table>) -> Result<Value> {
+pub fn lookup(words: &Value, table: &Rc<Table>, meter: Meter) -> Result<Value> {
     words.require_text()?;
     let id = |marker: &Scalar| {
         let id = table.id(marker.to_column(DType::Bytes)?.strings().get(0)).map_err(|mut error| {
@@ -23,11 +24,13 @@ pub fn lookup(words: &Value, table: &Rc<Table>) -> Result<Value> {
     ids(&words.provenance.markers)?;
     if let Some([before, after]) = &words.wrapping {
         // Adding the markers as ids spares a copy of all the text.
-        return list::wrap(&lookup(&words.inputs[0], table)?, &ids(before)?, &ids(after)?);
+        return list::wrap(&lookup(&words.inputs[0], table, meter)?, &ids(before)?, &ids(after)?);
     }
     let table = table.clone();
     Ok(words.map_values(words.ty.with_dtype(DType::Int32), move |flat| {
-        Ok(Column::numbers(DType::Int32, table.lookup(flat.strings())))
+        let (ids, unknown) = table.lookup_counting(flat.strings());
+        meter.add(Tally { rows: ids.len() as f64, bytes: unknown as f64, ..Tally::default() });
+        Ok(Column::numbers(DType::Int32, ids))
     }))
 }
 

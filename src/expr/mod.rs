@@ -2,6 +2,7 @@
 //!
 //! Each operation is one function that checks its arguments' types and returns a [`Value`] with its kernel.
 
+mod addon;
 mod arithmetic;
 mod broadcast;
 mod combine;
@@ -19,7 +20,9 @@ mod value;
 
 use serde::Deserialize;
 
+use crate::addon::Job;
 use crate::column::{Column, DType, Dim, Field, Scalar, find_field};
+use crate::engine::Meters;
 use crate::ensure;
 use crate::error::Result;
 use crate::format::Parsing;
@@ -44,6 +47,8 @@ pub enum Op {
     Text(text::TextOp),
     /// Gives several results, for `Part` to choose from.
     Parse(Parsing),
+    /// Likewise.
+    AddOn(Job),
     Part(u32),
     Lookup(u32),
     Prepend(Scalar),
@@ -103,7 +108,8 @@ pub struct Scope<'a> {
     pub input: &'a Schema,
     pub tables: Tables<'a>,
     /// Names each random expression, given the user's seed for it.
-    pub seeds: &'a mut dyn FnMut(Option<u64>) -> Seed,
+    pub seeds: Box<dyn FnMut(Option<u64>) -> Seed + 'a>,
+    pub meters: &'a mut Meters,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -116,7 +122,7 @@ pub struct Node {
     pub inputs: Vec<u32>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(export, export_to = "plan.ts"))]
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -128,6 +134,10 @@ impl Program {
     /// Whether a result depends on its row's place in the stream.
     pub fn is_positional(&self) -> bool {
         self.nodes.iter().any(|node| matches!(node.op, Op::Random { .. } | Op::Chance { .. } | Op::RowIndex))
+    }
+
+    pub fn calls_add_on(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.op, Op::AddOn(_)))
     }
 
     /// The value of each output, and the schema that they form.
@@ -152,7 +162,7 @@ impl Program {
 }
 
 impl Node {
-    fn compile(&self, args: &[Value], Scope { input, tables, seeds }: &mut Scope) -> Result<Value> {
+    fn compile(&self, args: &[Value], Scope { input, tables, seeds, meters }: &mut Scope) -> Result<Value> {
         match &self.op {
             Op::Field(name) => Ok(Value::field(input, find_field(&input.fields, name)?)),
             Op::Constant(scalar, Some(dtype)) => Value::constant(scalar, *dtype),
@@ -171,11 +181,12 @@ impl Node {
                     Value::call(args[0].ty.clone(), &[&args[0]], move |inputs| parser(inputs).map(Column::Tuple));
                 Ok(parsed.edit(|new| new.parts = parts))
             }
+            Op::AddOn(job) => addon::call(job, args),
             &Op::Part(index) => {
                 let part = move |inputs: &[Column]| Ok(inputs[0].parts()[index as usize].clone());
                 Ok(Value::call(args[0].parts[index as usize].ty.clone(), &[&args[0]], part))
             }
-            Op::Lookup(table) => lookup::lookup(&args[0], &tables(*table)),
+            Op::Lookup(table) => lookup::lookup(&args[0], &tables(*table), meters.add(&format!("#{table}"))),
             Op::Prepend(scalar) => list::wrap(&args[0], std::slice::from_ref(scalar), &[]),
             Op::Append(scalar) => list::wrap(&args[0], &[], std::slice::from_ref(scalar)),
             Op::Words(table, unknown) => lookup::words(&args[0], &tables(*table), unknown),

@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 
-use super::Framer;
-use crate::column::{Chunk, Column, MAX_TENSOR_BYTES, Span, Strings};
+use super::{Framer, MAX_FILE_BYTES, file_too_large};
+use crate::column::{Chunk, Column, Span, Strings};
 use crate::error;
 use crate::error::Result;
 
@@ -59,6 +59,14 @@ impl Framer for FixedLength {
     fn position(&self) -> u64 {
         self.records
     }
+
+    fn held_bytes(&self) -> Option<usize> {
+        (self.header_left == 0).then_some(self.buffer.len())
+    }
+
+    fn jump(&mut self, position: u64) {
+        (self.buffer, self.records) = (Vec::new(), position);
+    }
 }
 
 pub struct Whole {
@@ -76,9 +84,7 @@ impl Whole {
 impl Framer for Whole {
     fn feed(&mut self, block: Option<&[u8]>, out: &mut Vec<Chunk>) -> Result<()> {
         match block {
-            Some(block) if (self.bytes.len() + block.len()) as u64 > MAX_TENSOR_BYTES / 4 => {
-                return Err(error!(ResourceExhausted, "a file that is read whole may have at most 256 MiB"));
-            }
+            Some(block) if (self.bytes.len() + block.len()) as u64 > MAX_FILE_BYTES => return Err(file_too_large()),
             Some(block) => self.bytes.extend_from_slice(block),
             None => {
                 let mut file =

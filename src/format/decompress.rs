@@ -67,6 +67,16 @@ impl Decompressor {
         }
     }
 
+    /// Whether its output is known to be its input.
+    pub fn is_off(&self) -> bool {
+        self.compression == Compression::None
+    }
+
+    /// Input that it has not used yet.
+    pub fn held_bytes(&self) -> usize {
+        self.input.len()
+    }
+
     pub fn input_ended(&self) -> bool {
         self.ended
     }

@@ -119,4 +119,12 @@ impl Framer for Lines {
     fn position(&self) -> u64 {
         self.line
     }
+
+    fn held_bytes(&self) -> Option<usize> {
+        (!self.after_cr).then_some(self.carry.len())
+    }
+
+    fn jump(&mut self, position: u64) {
+        self.line = position;
+    }
 }

@@ -21,6 +21,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
+use crate::addon::Job;
 use crate::column::{Chunk, Column, DType, Field, Type};
 use crate::error;
 use crate::error::{Error, Fault, Result};
@@ -35,6 +36,13 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 /// How much of a file is handled at once. It is small enough to stay in the processor's cache.
 pub const BLOCK_BYTES: usize = 256 << 10;
 
+/// The most bytes in a file that is read whole.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+pub fn file_too_large() -> Error {
+    error!(ResourceExhausted, "a file that is read whole may have at most 256 MiB")
+}
+
 fn too_long(what: &str) -> Error {
     error!(ResourceExhausted, "the {what} is longer than 64 MiB")
 }
@@ -46,6 +54,15 @@ pub trait Framer {
 
     /// The line or record being read, from zero.
     fn position(&self) -> u64;
+
+    /// How many of the bytes fed belong to [`Self::position`] or later, if it could [`Self::jump`] there.
+    fn held_bytes(&self) -> Option<usize> {
+        None
+    }
+
+    /// Forgets what it holds: the next bytes fed are those of `position`. It has first been fed as much of the
+    /// file's start as it took for `held_bytes` to give an answer.
+    fn jump(&mut self, _position: u64) {}
 }
 
 /// Turns text in another encoding into UTF-8.
@@ -104,6 +121,8 @@ pub enum Format {
     Whole(Vec<String>),
     /// The bytes as they come, for looking at a file's head.
     Blocks,
+    /// Read by an add-on, into rows of these fields.
+    AddOn(Job, Vec<Field>),
 }
 
 /// Makes the framer of one input, given its number in the run and its place among the reader's.
@@ -178,6 +197,7 @@ impl Format {
                 framer(move |input, place| binary::Whole::new(input, &names[place])),
             ),
             Self::Blocks => plain(one("bytes", DType::Bytes), framer(|input, _| binary::Blocks(input))),
+            Self::AddOn(_, fields) => plain(fields, framer(|input, _| binary::Blocks(input))),
         })
     }
 }

@@ -76,6 +76,14 @@ impl Framer for Records {
     fn position(&self) -> u64 {
         self.records
     }
+
+    fn held_bytes(&self) -> Option<usize> {
+        Some(self.buffer.len())
+    }
+
+    fn jump(&mut self, position: u64) {
+        self.records = position;
+    }
 }
 
 /// Checks each record's checksum, and takes it off.

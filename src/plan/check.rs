@@ -1,19 +1,21 @@
 //! Checks a plan and turns it into stages, with neighbouring stateless steps fused into segments.
 
-use super::{Plan, Schema, SourcePlan, StagePlan};
-use crate::column::Origin;
-use crate::ensure;
+use super::chain::{Chain, Holes};
+use super::{Plan, Schema, SourcePlan};
+use crate::column::{Field, Origin, find_field};
+use crate::engine::Meters;
 use crate::error::Result;
-use crate::expr::Scope;
 use crate::random::Seed;
-use crate::stage::{self, Files, Recipe, Segment, Step};
+use crate::stage::{self, Files, Recipe, Segment, Step, Strands, Turns};
 use crate::table::Tables;
+use crate::{ensure, error};
 
-/// A checked plan. Every thread that checks the same plan gets the same segments.
+/// A checked plan. Every thread that checks the same plan gets the same segments and meters.
 pub struct Pipeline {
     pub schema: Schema,
     pub recipe: Recipe,
     pub segments: Vec<Segment>,
+    pub meters: Meters,
     /// The last step, if it pads a batch. It only makes rows larger, so it runs after they have travelled.
     pub finish: Option<Step>,
     /// How many elements the user asked to have ready.
@@ -21,62 +23,49 @@ pub struct Pipeline {
 }
 
 pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
-    let mut checker = Checker { tables, segments: Vec::new(), inputs: 0, draws: 0 };
+    let mut checker = Checker { tables, segments: Vec::new(), meters: Meters::default(), inputs: 0, draws: 0 };
     let mut chain = checker.chain(plan)?;
     checker.remove_holes(&mut chain);
     let finish = chain.take_collation();
     checker.seal(&mut chain);
     let Chain { schema, recipe, prefetch, .. } = chain;
-    Ok(Pipeline { schema, recipe, segments: checker.segments, finish, prefetch })
+    Ok(Pipeline { schema, recipe, segments: checker.segments, meters: checker.meters, finish, prefetch })
 }
 
-struct Checker<'a> {
-    tables: Tables<'a>,
+pub(super) struct Checker<'a> {
+    pub tables: Tables<'a>,
     segments: Vec<Segment>,
+    pub meters: Meters,
     inputs: u32,
-    draws: u64,
-}
-
-/// A pipeline so far: `recipe`, followed by `steps`, gives rows of `schema`.
-struct Chain {
-    schema: Schema,
-    recipe: Recipe,
-    steps: Vec<Step>,
-    /// Random stages and expressions on the way here. Parallel chains count alike, so one seed shuffles them alike.
-    draws: u64,
-    prefetch: u32,
-    first_input: u32,
-    holes: Holes,
-}
-
-/// What has become of the places of records that were skipped.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Holes {
-    Impossible,
-    Present,
-    Removed,
-}
-
-impl Chain {
-    fn new(schema: Schema, recipe: Recipe) -> Self {
-        Self { schema, recipe, steps: Vec::new(), draws: 0, prefetch: 0, first_input: 0, holes: Holes::Impossible }
-    }
-
-    fn take_collation(&mut self) -> Option<Step> {
-        self.steps.pop_if(|step| step.is_collation)
-    }
-
-    fn push(&mut self, (step, schema): (Step, Schema)) {
-        self.steps.push(step);
-        self.schema = schema;
-    }
+    pub draws: u64,
 }
 
 /// Numbers a random stage: within its chain if it has a seed, and otherwise within the plan.
-fn next_seed(given: Option<u64>, in_chain: &mut u64, in_plan: &mut u64) -> Seed {
+pub(super) fn next_seed(given: Option<u64>, in_chain: &mut u64, in_plan: &mut u64) -> Seed {
     let stage = if given.is_some() { *in_chain } else { *in_plan };
     (*in_chain, *in_plan) = (*in_chain + 1, *in_plan + 1);
-    Seed { given, stage }
+    Seed { given, stage, is_fixed: false }
+}
+
+/// The fields that the rows of all these have. A size on which they differ varies.
+fn common_fields(parts: &[Chain]) -> Result<Vec<Field>> {
+    let mut fields = parts[0].schema.fields.clone();
+    for part in parts {
+        part.schema.fields.iter().try_for_each(|field| find_field(&fields, &field.name).map(drop))?;
+        for field in &mut fields {
+            let other = &part.schema.fields[find_field(&part.schema.fields, &field.name)?];
+            let (ours, theirs) = (&mut field.ty, &other.ty);
+            if (ours.dtype, ours.kind) != (theirs.dtype, theirs.kind) {
+                return Err(
+                    error!(InvalidArgument, "one dataset has {ours} and another {theirs}").in_field(&field.name)
+                );
+            }
+            let shapes = ours.shape.as_ref().zip(theirs.shape.as_ref()).filter(|(a, b)| a.len() == b.len());
+            ours.shape = shapes.map(|(a, b)| a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect());
+            field.axes.take_if(|axes| Some(&*axes) != other.axes.as_ref());
+        }
+    }
+    Ok(fields)
 }
 
 impl Checker<'_> {
@@ -86,125 +75,110 @@ impl Checker<'_> {
         Ok(chain)
     }
 
-    fn claim_inputs(&mut self, count: u32) -> Result<std::ops::Range<u32>> {
+    fn chains(&mut self, plans: &[Plan]) -> Result<Vec<Chain>> {
+        ensure!(!plans.is_empty(), "expected at least one dataset");
+        let mut chains = Vec::new();
+        plans.iter().try_for_each(|plan| self.chain(plan).map(|chain| chains.push(chain)))?;
+        Ok(chains)
+    }
+
+    pub fn claim_inputs(&mut self, count: u32) -> Result<std::ops::Range<u32>> {
         ensure!(count <= Origin::MAX_INPUTS - self.inputs, "a pipeline may read at most {} files", Origin::MAX_INPUTS);
         self.inputs += count;
         Ok(self.inputs - count..self.inputs)
+    }
+
+    fn source(&mut self, source: &SourcePlan) -> Result<Chain> {
+        match source {
+            SourcePlan::Files(files) => self.files(files),
+            SourcePlan::Parcels(fields) => {
+                let recipe = stage::parcels(self.claim_inputs(1)?.start, fields.clone());
+                Ok(Chain::new(Schema::read(fields.clone())?, self.metered("feed", recipe)))
+            }
+            SourcePlan::Zip { parts, shortest } => self.zip(parts, *shortest),
+            SourcePlan::Weave { name, parts, turns } => self.weave(name, parts, turns),
+        }
     }
 
     fn files(&mut self, files: &Files) -> Result<Chain> {
         let (reader, mut draws) = (files.format.compile(files.skips_bad_records)?, 0);
         let (schema, step) = (Schema::read(reader.fields.clone())?, reader.parser.clone().map(Step::parse));
         let shuffle = files.shuffle.0.then(|| next_seed(files.shuffle.1, &mut draws, &mut self.draws));
+        let recipe = stage::read(self.claim_inputs(files.count)?, files, reader, shuffle);
         let mut chain =
-            Chain { draws, ..Chain::new(schema, stage::read(self.claim_inputs(files.count)?, files, reader, shuffle)) };
+            Chain { draws, files: Some(files.count), ..Chain::new(schema.clone(), self.metered("read", recipe)) };
+        if files.shuffle.0 && files.count > 1 {
+            chain.reorders(files.shuffle.1.is_some());
+        }
         match step {
             Some(step) if files.skips_bad_records => {
-                chain.steps.push(step.skipping());
+                chain.steps.push(step.giving(&schema, Some(self.meters.add("parse"))).skipping());
                 self.seal(&mut chain);
                 (chain.recipe, chain.holes) = (stage::holes(chain.recipe), Holes::Present);
             }
-            step => chain.steps.extend(step),
+            Some(step) => self.push(&mut chain, "parse", (step, schema)),
+            None => {}
         }
         Ok(chain)
     }
 
-    fn remove_holes(&mut self, chain: &mut Chain) {
+    fn zip(&mut self, plans: &[Plan], shortest: bool) -> Result<Chain> {
+        let mut parts = self.chains(plans)?;
+        parts.iter_mut().for_each(|part| self.seal(part));
+        let (recipe, schema) =
+            stage::zip(parts.iter().map(|part| (part.recipe.clone(), part.schema.clone())).collect(), shortest)?;
+        let files = parts[0].files.filter(|_| parts.iter().all(|part| part.files == parts[0].files));
+        let chain = Chain { files, ..Chain::of(&parts, schema, self.metered("zip", recipe)) };
+        ensure!(
+            chain.holes != Holes::Removed,
+            "zip: a skipped record would misalign the rows; only `map` may come between `onError: 'skip'` and zip"
+        );
+        Ok(chain)
+    }
+
+    fn weave(&mut self, name: &str, plans: &[Plan], turns: &Turns) -> Result<Chain> {
+        let mut parts = self.chains(plans)?;
+        let fields = common_fields(&parts).map_err(|error| error.during(name))?;
+        let mut schema = Schema::read(fields.clone())?;
+        for part in &mut parts {
+            for (field, provenance) in part.schema.fields.iter().zip(&part.schema.provenance) {
+                schema.provenance[find_field(&fields, &field.name)?].markers.extend_from_slice(&provenance.markers);
+            }
+            self.remove_holes(part);
+            part.steps.extend([Step::conform(&part.schema, &fields)?.0, Step::one_origin()]);
+            self.seal(part);
+        }
+        let mut chain = Chain::of(&parts, schema, parts[0].recipe.clone());
+        let mut drawn = None;
+        if let Turns::Random { seed, .. } = *turns {
+            drawn = Some(next_seed(seed, &mut chain.draws, &mut self.draws));
+            chain.reorders(seed.is_some());
+        }
+        chain.recipe = self.metered(
+            name,
+            stage::weave(Strands::Datasets(parts.into_iter().map(|part| part.recipe).collect()), turns, drawn),
+        );
+        Ok(chain)
+    }
+
+    pub fn remove_holes(&mut self, chain: &mut Chain) {
         if chain.holes == Holes::Present {
             self.seal(chain);
             (chain.recipe, chain.holes) = (stage::without_holes(chain.recipe.clone()), Holes::Removed);
         }
     }
 
-    fn source(&mut self, source: &SourcePlan) -> Result<Chain> {
-        match source {
-            SourcePlan::Files(files) => self.files(files),
-            SourcePlan::Parcels(fields) => Ok(Chain::new(
-                Schema::read(fields.clone())?,
-                stage::parcels(self.claim_inputs(1)?.start, fields.clone()),
-            )),
-            SourcePlan::Zip { parts, shortest } => {
-                let mut parts = parts.iter().map(|part| self.chain(part)).collect::<Result<Vec<_>>>()?;
-                parts.iter_mut().for_each(|part| self.seal(part));
-                let holes = parts.iter().map(|part| part.holes).max().unwrap_or(Holes::Impossible);
-                ensure!(
-                    holes != Holes::Removed,
-                    "zip: a skipped record would misalign the rows; only `map` may come between `onError: 'skip'` and zip"
-                );
-                let draws = parts.iter().map(|part| part.draws).max().unwrap_or(0);
-                let prefetch = parts.iter().map(|part| part.prefetch).max().unwrap_or(0);
-                let (recipe, schema) =
-                    stage::zip(parts.into_iter().map(|part| (part.recipe, part.schema)).collect(), *shortest)?;
-                Ok(Chain { draws, prefetch, holes, ..Chain::new(schema, recipe) })
-            }
-        }
+    pub fn metered(&mut self, name: &str, recipe: Recipe) -> Recipe {
+        stage::metered(recipe, self.meters.add(name))
     }
 
-    fn stage(&mut self, chain: &mut Chain, stage: &StagePlan) -> Result<()> {
-        if !matches!(stage, StagePlan::Map(_) | StagePlan::Keys { .. } | StagePlan::Prefetch(_)) {
-            self.remove_holes(chain);
-        }
-        match stage {
-            StagePlan::Map(program) | StagePlan::Filter(program) => {
-                if program.is_positional() {
-                    self.seal(chain);
-                }
-                let seeds = &mut |given| next_seed(given, &mut chain.draws, &mut self.draws);
-                let scope = Scope { input: &chain.schema, tables: self.tables, seeds };
-                let added = match stage {
-                    StagePlan::Map(_) => Step::map(program, scope)?,
-                    _ => (Step::filter(program, scope)?, chain.schema.clone()),
-                };
-                chain.push(added);
-            }
-            StagePlan::Unbatch => chain.push(Step::unbatch(&chain.schema)?),
-            StagePlan::Conform(fields) => chain.push(Step::conform(&chain.schema, fields)?),
-            StagePlan::Keys { field, inputs } => {
-                chain.push(Step::keys(&chain.schema, field, inputs, chain.first_input)?)
-            }
-            StagePlan::Balance(plan) => {
-                self.seal(chain);
-                let seed = next_seed(plan.seed, &mut chain.draws, &mut self.draws);
-                let recipe = stage::balance(chain.recipe.clone(), plan, &chain.schema, seed);
-                chain.recipe = recipe.map_err(|error| error.in_field(&plan.label))?;
-            }
-            StagePlan::Summarize(field, summary) => {
-                self.seal(chain);
-                let summarized = stage::summarize(chain.recipe.clone(), &chain.schema, field, *summary);
-                (chain.recipe, chain.schema) = summarized.map_err(|error| error.in_field(field))?;
-            }
-            StagePlan::Call(plan) => {
-                self.seal(chain);
-                (chain.recipe, chain.schema) =
-                    stage::call(chain.recipe.clone(), &chain.schema, plan, self.claim_inputs(1)?.start)?;
-            }
-            StagePlan::Shuffle { size, seed } => {
-                let seed = next_seed(*seed, &mut chain.draws, &mut self.draws);
-                self.rearrange(chain, |input| stage::shuffle(input, *size as usize, seed));
-            }
-            StagePlan::Batch { size, drop_remainder, style } => {
-                self.seal(chain);
-                chain.recipe = stage::group(chain.recipe.clone(), *size as usize, *drop_remainder);
-                chain.prefetch = chain.prefetch.div_ceil(*size);
-                chain.push(Step::collate(style, &chain.schema)?);
-            }
-            StagePlan::Repeat(count) => self.rearrange(chain, |input| stage::repeat(input, *count)),
-            StagePlan::Take(count) => self.rearrange(chain, |input| stage::take(input, *count)),
-            StagePlan::Prefetch(count) => chain.prefetch = chain.prefetch.max(*count),
-        }
-        Ok(())
-    }
-
-    /// Adds a stage that moves whole rows without looking into them, so padding can wait until after it.
-    fn rearrange(&mut self, chain: &mut Chain, add: impl FnOnce(Recipe) -> Recipe) {
-        let collation = chain.take_collation();
-        self.seal(chain);
-        chain.recipe = add(chain.recipe.clone());
-        chain.steps.extend(collation);
+    pub fn push(&mut self, chain: &mut Chain, name: &str, (step, schema): (Step, Schema)) {
+        chain.steps.push(step.giving(&schema, (!name.is_empty()).then(|| self.meters.add(name))));
+        chain.schema = schema;
     }
 
     /// Ends the segment in progress.
-    fn seal(&mut self, chain: &mut Chain) {
+    pub fn seal(&mut self, chain: &mut Chain) {
         if !chain.steps.is_empty() {
             let segment = Segment::new(self.segments.len() as u32, std::mem::take(&mut chain.steps));
             self.segments.push(segment.clone());

@@ -1,6 +1,8 @@
-//! A plan: the pipeline as TypeScript describes it. These types generate TypeScript's (`build/plan.ts`).
+//! A plan: the pipeline as TypeScript describes it. These types generate TypeScript's (`js/core/plan.ts`).
 
+mod chain;
 mod check;
+mod stages;
 
 use serde::Deserialize;
 
@@ -8,7 +10,7 @@ use crate::column::{Dim, Field, Scalar};
 use crate::ensure;
 use crate::error::Result;
 use crate::expr::{Program, Provenance};
-use crate::stage::{Balancing, Calling, Files, Summary};
+use crate::stage::{Balancing, Bucketing, Calling, Fetching, Files, Pick, Summary, Turns};
 pub use check::{Pipeline, check};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -30,6 +32,12 @@ pub enum SourcePlan {
         parts: Vec<Plan>,
         shortest: bool,
     },
+    /// `name` is the method that the user called.
+    Weave {
+        name: String,
+        parts: Vec<Plan>,
+        turns: Turns,
+    },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -39,14 +47,29 @@ pub enum StagePlan {
     Map(Program),
     Filter(Program),
     Shuffle {
-        size: u32,
+        /// `None` is all the rows.
+        size: Option<u32>,
         seed: Option<u64>,
+        /// The order is the same in every pass.
+        is_fixed: bool,
     },
     Batch {
         size: u32,
         drop_remainder: bool,
         style: BatchStyle,
     },
+    Bucket(Bucketing, BatchStyle),
+    Pack {
+        length: u32,
+        splits: bool,
+    },
+    Pick(Pick),
+    /// Of the files.
+    Interleave(Turns),
+    /// Its file counts as an input.
+    Cache,
+    /// Where the paths lead counts as an input.
+    Fetch(Fetching),
     /// `None` is for ever.
     Repeat(Option<u64>),
     Take(u64),
@@ -72,7 +95,12 @@ pub enum StagePlan {
 pub enum BatchStyle {
     Stacked,
     Ragged,
-    Padded { shapes: Vec<(String, Vec<Dim>)>, values: Vec<(String, Scalar)> },
+    /// A size that is left to the batch is rounded up to one of `sizes`, if one is large enough.
+    Padded {
+        shapes: Vec<(String, Vec<Dim>)>,
+        values: Vec<(String, Scalar)>,
+        sizes: Vec<u32>,
+    },
 }
 
 /// The fields of a pipeline's rows at one point.

@@ -30,6 +30,8 @@ pub struct Policy {
     pub capacity: Option<u32>,
     /// While it holds fewer bytes than this, the queue takes rows beyond its capacity. Pipelines read ahead so.
     pub slack_bytes: u32,
+    /// While it holds this many bytes or more, it takes no rows.
+    pub limit_bytes: Option<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

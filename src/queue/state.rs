@@ -252,7 +252,7 @@ impl State {
             Some(piece) => {
                 let capacity = policy.capacity.filter(|_| self.store.bytes >= policy.slack_bytes.into());
                 let rows = piece.rows.min(capacity.unwrap_or(u32::MAX).saturating_sub(self.store.rows));
-                if rows == 0 {
+                if rows == 0 || policy.limit_bytes.is_some_and(|limit| self.store.bytes >= limit.into()) {
                     return false;
                 }
                 self.store.put(&policy.order, piece.split_to(rows));

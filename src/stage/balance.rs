@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::{Pull, Recipe, Seed, Stage};
+use super::{Input, Mark, Pull, Recipe, Seed, Stage};
 use crate::column::numbers::{show_float, widen};
 use crate::column::{Chunk, find_field, runs_where};
 use crate::error::{Error, Result};
@@ -58,16 +58,16 @@ pub fn balance(input: Recipe, plan: &Balancing, schema: &Schema, seed: Seed) -> 
         }
     }
     let (plan, reader) = (Rc::new(plan.clone()), schema.provenance[field].reader.unwrap_or(0));
-    Ok(Rc::new(move |context| {
+    Ok(Rc::new(move |context, mark| {
         let mut sampler = Sampler {
             plan: plan.clone(),
             key: context.luck.key(seed),
-            counts: vec![0; plan.target.len()],
-            rows: 0,
+            counts: (0..plan.target.len()).map(|class| mark.number(class)).collect(),
+            rows: mark.input(0).row,
             rarest: 0,
         };
         sampler.find_rarest();
-        Box::new(Balance { input: input(context), field, reader, sampler, failure: None })
+        Box::new(Balance { input: Input::new(&input, context, mark.input(0)), field, reader, sampler, failure: None })
     }))
 }
 
@@ -116,7 +116,7 @@ impl Sampler {
 }
 
 struct Balance {
-    input: Box<dyn Stage>,
+    input: Input,
     field: usize,
     reader: usize,
     sampler: Sampler,
@@ -153,5 +153,13 @@ impl Stage for Balance {
                 Pull::End => return self.sampler.check_all_occur().map(|()| Pull::End),
             }
         }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        Mark::of(&self.sampler.counts, self.input.position()).filter(|_| self.failure.is_none())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress()
     }
 }

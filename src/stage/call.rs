@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::{Pull, Recipe, Stage, Step};
+use super::{Input, Mark, Position, Pull, Recipe, Stage, Step};
 use crate::column::{Chunk, Field};
 use crate::engine::{Host, Stream};
 use crate::error::{Error, Result};
@@ -40,13 +40,13 @@ pub fn call(rows: Recipe, schema: &Schema, plan: &Calling, input: u32) -> Result
     let batch = plan.batched.then(|| Step::collate(&BatchStyle::Ragged, schema)).transpose()?;
     let takes = batch.as_ref().map_or(schema, |(_, batch)| batch).fields.clone();
     let function = Rc::new(Function { plan: plan.clone(), input, takes, collation: batch.map(|(step, _)| step) });
-    let recipe: Recipe = Rc::new(move |context| {
-        let (rest, calls, failure) = Default::default();
+    let recipe: Recipe = Rc::new(move |context, mark| {
+        let (calls, failure) = Default::default();
         Box::new(Call {
-            input: Some(rows(context)),
+            input: Input::new(&rows, context, mark.input(0)),
+            has_ended: false,
             host: context.host.clone(),
             function: function.clone(),
-            rest,
             rows_a_call: 1,
             calls,
             failure,
@@ -59,15 +59,16 @@ struct Underway {
     stream: Stream,
     /// The origins of the rows that have no result yet.
     owed: Chunk,
+    /// Of the first of them.
+    position: Position,
     started_ms: f64,
 }
 
 struct Call {
-    input: Option<Box<dyn Stage>>,
+    input: Input,
+    has_ended: bool,
     host: Host,
     function: Rc<Function>,
-    /// Rows that are in no call yet.
-    rest: Chunk,
     rows_a_call: usize,
     calls: VecDeque<Underway>,
     /// What follows the calls.
@@ -76,23 +77,22 @@ struct Call {
 
 impl Call {
     fn start_calls(&mut self) {
-        while self.calls.len() < self.function.plan.concurrency as usize {
-            if self.rest.rows == 0 {
-                match self.input.as_mut().map(|input| input.pull()) {
-                    Some(Ok(Pull::Rows(chunk))) => self.rest = chunk,
-                    Some(Ok(Pull::Pending)) | None => return,
-                    Some(ended) => return (self.input, self.failure) = (None, ended.err()),
-                }
-            }
-            let piece = self.rest.split_to(self.rest.rows.min(self.rows_a_call));
+        while !self.has_ended && self.calls.len() < self.function.plan.concurrency as usize {
+            let position = self.input.position();
+            let piece = match self.input.pull_at_most(self.rows_a_call) {
+                Ok(Pull::Rows(piece)) => piece,
+                Ok(Pull::Pending) => return,
+                ended => return (self.has_ended, self.failure) = (true, ended.err()),
+            };
             let batch =
                 self.function.collation.as_ref().map(|step| step.run(piece.group(piece.rows), Default::default()).0);
             let (given, mut argument) = (batch.as_ref().unwrap_or(&piece), Vec::new());
             wire::write_elements(&self.function.takes, given, 0..given.rows, &mut argument);
-            let stream = self.host.open_with(self.function.input, Some(argument));
+            let stream = self.host.open_with(self.function.input, argument);
             self.calls.push_back(Underway {
                 stream,
                 owed: Chunk { fields: Vec::new(), ..piece },
+                position,
                 started_ms: self.host.now_ms(),
             });
         }
@@ -110,10 +110,7 @@ impl Stage for Call {
         loop {
             self.start_calls();
             let Some(call) = self.calls.front_mut() else {
-                return self
-                    .failure
-                    .take()
-                    .map_or(Ok(if self.input.is_some() { Pull::Pending } else { Pull::End }), Err);
+                return self.failure.take().map_or(Ok(if self.has_ended { Pull::End } else { Pull::Pending }), Err);
             };
             let Some(parcel) = call.stream.poll() else { return Ok(Pull::Pending) };
             let wrong_count =
@@ -135,13 +132,23 @@ impl Stage for Call {
                 return Err(wrong_count(&call.owed));
             }
             let results = Chunk { fields, ..call.owed.split_to(rows) };
+            call.position.row += rows as u64;
             if let Some(error) = error {
                 self.failure = Some(blame(&call.owed, error.during("mapJs")));
-                (self.input, self.rest, self.calls) = Default::default();
+                (self.has_ended, self.calls) = (true, VecDeque::new());
+                self.input.close();
             }
             if rows > 0 {
                 return Ok(Pull::Rows(results));
             }
         }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        Mark::of(&[], self.calls.front()?.position.clone())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress_at(self.calls.front()?.position.row)
     }
 }

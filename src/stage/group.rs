@@ -2,36 +2,29 @@
 
 use std::rc::Rc;
 
-use super::{Pull, Recipe, Stage};
+use super::{Input, Mark, Pull, Recipe, Stage, Supply};
 use crate::column::{Chunk, MAX_TENSOR_BYTES};
 use crate::error;
 use crate::error::Result;
 
 pub fn group(input: Recipe, size: usize, drop_remainder: bool) -> Recipe {
-    Rc::new(move |context| {
-        Box::new(Group { input: input(context), size, drop_remainder, held: Vec::new(), rows: 0, bytes: 0 })
+    Rc::new(move |context, mark| {
+        let input = Input::new(&input, context, mark.input(0));
+        Box::new(Group { input, size, drop_remainder, held: Vec::new(), rows: 0, bytes: 0 })
     })
 }
 
 struct Group {
-    input: Box<dyn Stage>,
+    input: Input,
     size: usize,
     drop_remainder: bool,
-    /// Fewer than `size` rows between pulls.
+    /// Fewer than `size` rows between pulls, and none after one that gave groups.
     held: Vec<Chunk>,
     rows: usize,
     bytes: u64,
 }
 
 impl Group {
-    fn hold(&mut self, chunk: Chunk) {
-        if chunk.rows > 0 {
-            self.rows += chunk.rows;
-            self.bytes += chunk.size_bytes() as u64;
-            self.held.push(chunk);
-        }
-    }
-
     fn release(&mut self) -> Pull {
         (self.rows, self.bytes) = (0, 0);
         Pull::Rows(Chunk::concat(&std::mem::take(&mut self.held)).group(self.size))
@@ -41,16 +34,19 @@ impl Group {
 impl Stage for Group {
     fn pull(&mut self) -> Result<Pull> {
         loop {
-            match self.input.pull()? {
-                Pull::Rows(mut chunk) if self.rows + chunk.rows >= self.size => {
-                    self.held.push(chunk.split_to(chunk.rows - (self.rows + chunk.rows) % self.size));
-                    let groups = self.release();
-                    self.hold(chunk);
-                    return Ok(groups);
+            match self.input.supply()? {
+                Supply::Rows(rows) if self.rows + rows >= self.size => {
+                    self.held.push(self.input.take(rows - (self.rows + rows) % self.size));
+                    return Ok(self.release());
                 }
-                Pull::Rows(chunk) => self.hold(chunk),
-                Pull::End if self.rows > 0 && !self.drop_remainder => return Ok(self.release()),
-                other => return Ok(other),
+                Supply::Rows(rows) => {
+                    let chunk = self.input.take(rows);
+                    (self.rows, self.bytes) = (self.rows + rows, self.bytes + chunk.size_bytes() as u64);
+                    self.held.push(chunk);
+                }
+                Supply::End if self.rows > 0 && !self.drop_remainder => return Ok(self.release()),
+                Supply::End => return Ok(Pull::End),
+                Supply::Pending => return Ok(Pull::Pending),
             }
             if self.bytes > MAX_TENSOR_BYTES {
                 return Err(error!(
@@ -59,5 +55,17 @@ impl Stage for Group {
                 ));
             }
         }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        Mark::of(&[], self.input.position())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress()
+    }
+
+    fn fill(&self) -> f64 {
+        self.rows as f64 / self.size as f64
     }
 }

@@ -1,86 +1,139 @@
-//! Runs a segment on each chunk, here or on a helper, and yields the results in order.
+//! Runs a segment on its input, a piece at a time, here or on helpers, and yields the results in order.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::{Luck, Outcome, Pull, Recipe, Segment, Stage};
-use crate::engine::{Host, Task};
+use super::{Input, Luck, Mark, Outcome, Position, Pull, Recipe, Segment, Stage};
+use crate::engine::{Host, Meter, Task};
 use crate::error::Result;
 
 /// Results that the lead may compute while it waits for an earlier one from a helper.
 const AHEAD: usize = 2;
+/// Pieces are sized so that their results come to about this much, however a segment enlarges its rows.
+const RESULT_BYTES: usize = 1 << 20;
 
 pub fn parallel(input: Recipe, segment: Segment) -> Recipe {
-    Rc::new(move |context| {
-        let (input, host) = (Some(input(context)), context.host.clone());
-        Box::new(Parallel { input, segment: segment.clone(), host, luck: context.luck, slots: VecDeque::new() })
+    Rc::new(move |context, mark| {
+        Box::new(Parallel {
+            input: Input::new(&input, context, mark.input(0)),
+            has_ended: false,
+            segment: segment.clone(),
+            host: context.host.clone(),
+            luck: Luck { first_row: mark.number(0), ..context.luck },
+            piece_rows: (RESULT_BYTES / segment.row_bytes.max(1)).max(1),
+            slots: VecDeque::new(),
+        })
     })
 }
 
-enum Slot {
+enum Work {
     Away(Task),
     Done(Outcome),
 }
 
+struct Slot {
+    work: Work,
+    /// Where its piece began, and how many rows it had.
+    position: Position,
+    first_row: u64,
+    rows: usize,
+}
+
 struct Parallel {
-    /// `None` once it has ended or failed.
-    input: Option<Box<dyn Stage>>,
+    input: Input,
+    has_ended: bool,
     segment: Segment,
     host: Host,
-    /// For the next chunk.
+    /// For the next piece.
     luck: Luck,
+    piece_rows: usize,
     slots: VecDeque<Slot>,
 }
 
 impl Parallel {
-    /// Starts on the input's next chunk, if there is one yet.
+    /// Starts on the next piece, if there is one yet.
     fn start_next(&mut self) -> bool {
-        let Some(input) = &mut self.input else { return false };
-        let slot = match input.pull() {
+        if self.has_ended {
+            return false;
+        }
+        let (position, luck, mut rows) = (self.input.position(), self.luck, 0);
+        let work = match self.input.pull_at_most(self.piece_rows) {
             Ok(Pull::Pending) => return false,
-            Ok(Pull::Rows(hole)) if hole.is_hole() => Slot::Done((hole, None)),
+            Ok(Pull::Rows(hole)) if hole.is_hole() => Work::Done((hole, None)),
             Ok(Pull::Rows(chunk)) => {
-                let luck = self.luck;
-                self.luck.first_row += chunk.rows as u64;
-                if self.host.has_idle_helper() {
-                    Slot::Away(self.host.hand_over(&self.segment, chunk, luck))
+                rows = chunk.rows;
+                self.luck.first_row += rows as u64;
+                if self.host.has_idle_helper(&self.segment) {
+                    Work::Away(self.host.hand_over(&self.segment, chunk, luck))
                 } else {
-                    Slot::Done(self.host.run_here(&self.segment, chunk, luck))
+                    Work::Done(self.host.run_here(&self.segment, chunk, luck))
                 }
             }
             ended => {
-                self.input = None;
-                Slot::Done((Default::default(), ended.err()))
+                self.has_ended = true;
+                Work::Done((Default::default(), ended.err()))
             }
         };
-        self.slots.push_back(slot);
+        self.slots.push_back(Slot { work, position, first_row: luck.first_row, rows });
         true
+    }
+
+    fn limit(&self) -> usize {
+        self.host.task_limit(&self.segment) + AHEAD
     }
 }
 
 impl Stage for Parallel {
     fn pull(&mut self) -> Result<Pull> {
         loop {
-            let has_room = self.slots.len() < self.host.task_limit() + AHEAD;
-            if has_room && self.host.has_idle_helper() && self.start_next() {
+            let has_room = self.slots.len() < self.limit();
+            if has_room && self.host.has_idle_helper(&self.segment) && self.start_next() {
                 continue;
             }
-            if let Some(Slot::Away(task)) = self.slots.front()
+            if let Some(slot) = self.slots.front_mut()
+                && let Work::Away(task) = &slot.work
                 && let Some(outcome) = task.outcome()
             {
-                self.slots[0] = Slot::Done(outcome);
+                slot.work = Work::Done(outcome);
             }
             match self.slots.front_mut() {
-                Some(Slot::Done((chunk, _))) if chunk.rows > 0 => return Ok(Pull::Rows(std::mem::take(chunk))),
-                Some(Slot::Done((_, Some(error)))) => return Err(error.clone()),
-                Some(Slot::Done(_)) => drop(self.slots.pop_front()),
-                None if self.input.is_none() => return Ok(Pull::End),
-                _ => {
-                    if !(has_room && self.start_next()) {
-                        return Ok(Pull::Pending);
+                Some(Slot { work: Work::Done((chunk, error)), rows, .. }) => {
+                    let (chunk, rows) = (std::mem::take(chunk), *rows);
+                    if let Some(row_bytes) = chunk.field_bytes().checked_div(rows) {
+                        self.piece_rows = (RESULT_BYTES / row_bytes.max(1)).clamp(1, self.piece_rows.saturating_mul(4));
                     }
+                    match error {
+                        Some(error) if chunk.rows == 0 => return Err(error.clone()),
+                        Some(_) => {}
+                        None => drop(self.slots.pop_front()),
+                    }
+                    if chunk.rows > 0 {
+                        return Ok(Pull::Rows(chunk));
+                    }
+                }
+                None if self.has_ended => return Ok(Pull::End),
+                _ => {
+                    if has_room && !self.host.should_yield() && self.start_next() {
+                        continue;
+                    }
+                    // The steps' own meters show what the helpers are busy with.
+                    self.host.blame_wait(&Meter::default());
+                    return Ok(Pull::Pending);
                 }
             }
         }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        match self.slots.front() {
+            // The rows of a piece that failed were just given, and its slot is still here.
+            Some(Slot { work: Work::Done((_, Some(_))), .. }) => None,
+            Some(slot) => Mark::of(&[slot.first_row], slot.position.clone()),
+            None => Mark::of(&[self.luck.first_row], self.input.position()),
+        }
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress_at(self.slots.front().map_or(self.input.row(), |slot| slot.position.row))
     }
 }

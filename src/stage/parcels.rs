@@ -10,7 +10,7 @@ use crate::wire;
 
 pub fn parcels(input: u32, fields: Vec<Field>) -> Recipe {
     let fields: Rc<[Field]> = fields.into();
-    Rc::new(move |context| {
+    Rc::new(move |context, _| {
         Box::new(Parcels {
             host: context.host.clone(),
             input,
@@ -35,7 +35,8 @@ impl Stage for Parcels {
     fn pull(&mut self) -> Result<Pull> {
         loop {
             self.failure.take().map_or(Ok(()), Err)?;
-            let Some(parcel) = self.stream.get_or_insert_with(|| self.host.open(self.input)).poll() else {
+            let Some(parcel) = self.stream.get_or_insert_with(|| self.host.open(self.input, Default::default())).poll()
+            else {
                 return Ok(Pull::Pending);
             };
             let Some(parcel) = parcel? else { return Ok(Pull::End) };
@@ -49,5 +50,10 @@ impl Stage for Parcels {
                 return Ok(Pull::Rows(Chunk::read_from(self.input, self.rows - rows as u64, rows, fields)));
             }
         }
+    }
+
+    /// The size of such an input is in rows.
+    fn progress(&self) -> Option<f64> {
+        Some(self.rows as f64 / self.stream.as_ref()?.file_bytes()? as f64)
     }
 }

@@ -95,7 +95,7 @@ impl Step {
         Ok((step, output))
     }
 
-    /// Gives rows the fields of the queue that they go to, checking each shape that the types leave open.
+    /// Gives rows the fields of the queue or dataset that they go to, checking each shape that the types leave open.
     pub fn conform(input: &Schema, target: &[Field]) -> Result<(Self, Schema)> {
         let mut sources = Vec::new();
         input.fields.iter().try_for_each(|field| {
@@ -129,6 +129,17 @@ impl Step {
             Ok(Chunk { rows: chunk.rows, fields: fields.collect::<Result<_, _>>()?, origins: chunk.origins.clone() })
         });
         Ok((step, Schema { readers: input.readers, ..Schema::read(target.to_vec())? }))
+    }
+
+    /// Leaves each row one origin, so that rows of different pipelines can share a chunk.
+    pub fn one_origin() -> Self {
+        Self::new(|chunk, _| {
+            Ok(Chunk {
+                rows: chunk.rows,
+                fields: chunk.fields.clone(),
+                origins: vec![Origin::firsts(&chunk.origins[0])],
+            })
+        })
     }
 
     /// Adds a field of "name:position". `inputs` has each input's name and first position, from `first_input` on.

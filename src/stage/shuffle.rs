@@ -2,10 +2,13 @@
 //!
 //! The nth draw depends only on the key and n, so the buffer's contents follow from the count of rows seen.
 //! Rows stay in the chunks that they came in, and a chunk's survivors are copied out once few are left.
+//!
+//! To resume, it reads again from the oldest row that it held, with stand-ins for the rows before that.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::{Pull, Recipe, Seed, Stage};
+use super::{Input, Mark, Position, Pull, Recipe, Seed, Stage};
 use crate::column::Chunk;
 use crate::error;
 use crate::error::Result;
@@ -17,32 +20,50 @@ const MAX_BYTES: usize = 2 << 30;
 /// A pool is compacted when one in this many of its rows is left, which bounds the waste.
 const SURVIVORS: usize = 4;
 
+const STAND_IN: u32 = u32::MAX;
+
 pub fn shuffle(input: Recipe, size: usize, seed: Seed) -> Recipe {
-    Rc::new(move |context| {
-        let buffer = ShuffleBuffer::new(size, context.luck.key(seed));
-        Box::new(Shuffle { input: Some(input(context)), buffer })
+    Rc::new(move |context, mark| {
+        let from = mark.input(0);
+        let buffer = ShuffleBuffer::new(size, context.luck.key(seed), from.row, mark.number(0));
+        Box::new(Shuffle { input: Input::new(&input, context, from), has_ended: false, buffer })
     })
 }
 
 struct Shuffle {
-    input: Option<Box<dyn Stage>>,
+    input: Input,
+    has_ended: bool,
     buffer: ShuffleBuffer,
 }
 
 impl Stage for Shuffle {
     fn pull(&mut self) -> Result<Pull> {
-        while let Some(input) = &mut self.input {
-            match input.pull()? {
+        while !self.has_ended {
+            let position = self.input.position();
+            match self.input.pull()? {
                 Pull::Pending => return Ok(Pull::Pending),
-                Pull::End => self.input = None,
+                Pull::End => self.has_ended = true,
                 Pull::Rows(chunk) => {
-                    if let Some(displaced) = self.buffer.insert(chunk)? {
+                    if let Some(displaced) = self.buffer.insert(chunk, position)? {
                         return Ok(Pull::Rows(displaced));
                     }
                 }
             }
         }
         Ok(self.buffer.drain().map_or(Pull::End, Pull::Rows))
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        let &(oldest, _) = self.buffer.arrivals.front().filter(|_| !self.has_ended)?;
+        Mark::of(&[self.input.row()], self.buffer.pools[oldest as usize].position.clone())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress_at(self.input.row() - self.buffer.slots.len() as u64)
+    }
+
+    fn fill(&self) -> f64 {
+        self.buffer.slots.len() as f64 / self.buffer.size as f64
     }
 }
 
@@ -59,6 +80,8 @@ struct Pool {
     /// The slot that each row went to. The row is live while that slot still points back.
     slots: Vec<u32>,
     live: usize,
+    /// Of the chunk that it began as.
+    position: Position,
 }
 
 struct ShuffleBuffer {
@@ -68,13 +91,20 @@ struct ShuffleBuffer {
     slots: Vec<Place>,
     pools: Vec<Pool>,
     free_pools: Vec<u32>,
+    /// Pools with their first rows' numbers, oldest first. The first has live rows; the others may have been freed.
+    arrivals: VecDeque<(u32, u64)>,
+    /// When resuming: what this many rows displace was given before.
+    quiet_rows: u64,
     /// Over all pools.
     bytes: usize,
 }
 
 impl ShuffleBuffer {
-    fn new(size: usize, key: Key) -> Self {
-        Self { size, key, draws: 0, slots: Vec::new(), pools: Vec::new(), free_pools: Vec::new(), bytes: 0 }
+    /// As it is after `rows` rows, but with stand-ins for them.
+    fn new(size: usize, key: Key, rows: u64, quiet_rows: u64) -> Self {
+        let slots = vec![Place { pool: STAND_IN, row: 0 }; rows.min(size as u64) as usize];
+        let (pools, free_pools, arrivals) = Default::default();
+        Self { size, key, draws: rows - slots.len() as u64, slots, pools, free_pools, arrivals, quiet_rows, bytes: 0 }
     }
 
     fn draw(&mut self) -> usize {
@@ -84,7 +114,7 @@ impl ShuffleBuffer {
 
     /// Returns the rows that the new ones displace.
     #[inline(never)]
-    fn insert(&mut self, chunk: Chunk) -> Result<Option<Chunk>> {
+    fn insert(&mut self, chunk: Chunk, position: Position) -> Result<Option<Chunk>> {
         let (rows, bytes) = (chunk.rows, chunk.size_bytes());
         if bytes > MAX_BYTES - self.bytes {
             return Err(error!(
@@ -109,15 +139,23 @@ impl ShuffleBuffer {
             }
         }
         self.bytes += bytes;
-        self.pools[pool as usize] = Pool { chunk, bytes, slots, live: rows };
+        let fresh = (position.row + rows as u64).saturating_sub(self.quiet_rows).min(displaced.len() as u64) as usize;
+        self.arrivals.push_back((pool, position.row));
+        self.pools[pool as usize] = Pool { chunk, bytes, slots, live: rows, position };
 
-        let out = self.copy(&displaced);
+        let out = self.copy(&displaced[displaced.len() - fresh..]);
+        displaced.retain(|place| place.pool != STAND_IN);
         displaced.iter().for_each(|place| self.pools[place.pool as usize].live -= 1);
         for place in displaced {
             let pool = &self.pools[place.pool as usize];
             if pool.chunk.rows > 0 && pool.live * SURVIVORS <= pool.chunk.rows {
                 self.compact(place.pool);
             }
+        }
+        while let Some(&(index, row)) = self.arrivals.front()
+            && (self.pools[index as usize].live == 0 || self.pools[index as usize].position.row != row)
+        {
+            self.arrivals.pop_front();
         }
         Ok(out)
     }
@@ -140,7 +178,7 @@ impl ShuffleBuffer {
         let chunk = old.chunk.select(&runs);
         let bytes = chunk.size_bytes();
         self.bytes += bytes;
-        self.pools[index as usize] = Pool { chunk, bytes, slots, live: old.live };
+        self.pools[index as usize] = Pool { chunk, bytes, slots, live: old.live, position: old.position };
     }
 
     /// Some of the rows left at the end of the input.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use borsh::BorshDeserialize;
 
-use super::{Pull, Recipe, Stage, Step};
+use super::{Input, Mark, Pull, Recipe, Stage, Step};
 use crate::column::{Chunk, Column, Origin, Strings};
 use crate::engine::Host;
 use crate::error::{Error, Result};
@@ -26,7 +26,7 @@ impl Step {
     /// Runs this step, which gives a row for each row, past any that fail. The result is a single row for
     /// [`holes`] to unpack: a list for each field, then a list of each error with the count of good rows before it.
     pub fn skipping(self) -> Self {
-        Self::new(move |chunk, luck| {
+        self.clone().packing(move |chunk, luck| {
             let (mut good, mut errors, mut rows) = (Vec::new(), Vec::new(), 0u32);
             let (mut at, mut window) = (0, chunk.rows);
             while at < chunk.rows {
@@ -45,15 +45,24 @@ impl Step {
     }
 }
 
+/// How many good rows a skipping step's result holds.
+pub fn packed_rows(packed: &Chunk) -> usize {
+    if packed.fields.len() > 1 { packed.fields[0].inner().len() } else { 0 }
+}
+
 /// Unpacks the results of a skipping step into rows and holes, and reports each bad record.
 pub fn holes(input: Recipe) -> Recipe {
-    Rc::new(move |context| {
-        Box::new(Holes { input: input(context), host: context.host.clone(), ready: VecDeque::new() })
+    Rc::new(move |context, mark| {
+        Box::new(Holes {
+            input: Input::new(&input, context, mark.input(0)),
+            host: context.host.clone(),
+            ready: VecDeque::new(),
+        })
     })
 }
 
 struct Holes {
-    input: Box<dyn Stage>,
+    input: Input,
     host: Host,
     ready: VecDeque<Result<Chunk>>,
 }
@@ -65,8 +74,7 @@ impl Stage for Holes {
                 Pull::Rows(packed) => packed,
                 other => return Ok(other),
             };
-            let errors = packed.fields.pop().expect("the last field is the errors");
-            let rows = packed.fields.first().map_or(0, |field| field.inner().len());
+            let (rows, errors) = (packed_rows(&packed), packed.fields.pop().expect("the last field is the errors"));
             let (good, mut done) = (packed.map_columns(rows, |list| list.inner().clone()), 0);
             for entry in errors.strings().iter() {
                 let (before, error) = <(u32, Error)>::try_from_slice(entry).expect("the step wrote it");
@@ -86,13 +94,22 @@ impl Stage for Holes {
             Chunk { rows: 1, fields: Vec::new(), origins: vec![origin] }
         })))
     }
+
+    /// The input's rows depend on how it was cut, but it has a mark after each, so none is ever counted.
+    fn mark(&self) -> Option<Mark> {
+        Mark::of(&[], self.input.position()).filter(|_| self.ready.is_empty())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.input.progress()
+    }
 }
 
 pub fn without_holes(input: Recipe) -> Recipe {
-    Rc::new(move |context| Box::new(WithoutHoles(input(context))))
+    Rc::new(move |context, mark| Box::new(WithoutHoles(Input::new(&input, context, mark.input(0)))))
 }
 
-struct WithoutHoles(Box<dyn Stage>);
+struct WithoutHoles(Input);
 
 impl Stage for WithoutHoles {
     fn pull(&mut self) -> Result<Pull> {
@@ -102,5 +119,13 @@ impl Stage for WithoutHoles {
                 other => return Ok(other),
             }
         }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        Mark::of(&[], self.0.position())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.0.progress()
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::{Pull, Recipe, Stage};
+use super::{Input, Pull, Recipe, Stage};
 use crate::column::numbers::widen;
 use crate::column::{Chunk, Column, DType, Field, Kind, Origin, Type, find_field};
 use crate::error::{Fault, Result};
@@ -118,7 +118,7 @@ pub fn summarize(input: Recipe, schema: &Schema, name: &str, summary: Summary) -
     let width = ty.shape.iter().flatten().last().copied().flatten().unwrap_or(1).max(1) as usize;
     let (names, dtype) =
         if is_vocabulary { (&["words"][..], ty.dtype) } else { (&["count", "mean", "variance"][..], DType::Float64) };
-    let recipe: Recipe = Rc::new(move |context| {
+    let recipe: Recipe = Rc::new(move |context, _| {
         let tally: Box<dyn Tally> = match summary {
             Summary::Vocabulary { min_count, max_size } => Box::new(Counts {
                 index: Index::with_capacity(0),
@@ -128,13 +128,19 @@ pub fn summarize(input: Recipe, schema: &Schema, name: &str, summary: Summary) -
             }),
             Summary::Moments => Box::new(Moments { count: 0.0, means: vec![0.0; width], squares: vec![0.0; width] }),
         };
-        Box::new(Summarize { input: Some(input(context)), name: name.clone(), field, reader, tally })
+        Box::new(Summarize {
+            input: Some(Input::new(&input, context, Default::default())),
+            name: name.clone(),
+            field,
+            reader,
+            tally,
+        })
     });
     Ok((recipe, Schema::read(names.iter().map(|name| Field::new(name, Type::dense(dtype, vec![None]))).collect())?))
 }
 
 struct Summarize {
-    input: Option<Box<dyn Stage>>,
+    input: Option<Input>,
     name: String,
     field: usize,
     reader: usize,

@@ -2,18 +2,17 @@
 
 use std::rc::Rc;
 
-use super::{Pull, Recipe, Stage};
+use super::{Input, Mark, Pull, Recipe, Stage, Supply};
 use crate::column::Chunk;
 use crate::engine::Host;
+use crate::error;
 use crate::error::{Error, Result};
 use crate::plan::Schema;
-use crate::{ensure, error};
 
 /// How long to count the rest of a longer part for the message. It may be endless, or a feed gone quiet.
 const COUNTING_MS: f64 = 3000.0;
 
 pub fn zip(parts: Vec<(Recipe, Schema)>, shortest: bool) -> Result<(Recipe, Schema)> {
-    ensure!(!parts.is_empty(), "zip: expected at least one dataset");
     let mut schema = Schema::default();
     for (_, part) in &parts {
         if let Some(field) = part.fields.iter().find(|field| schema.fields.iter().any(|other| other.name == field.name))
@@ -28,17 +27,16 @@ pub fn zip(parts: Vec<(Recipe, Schema)>, shortest: bool) -> Result<(Recipe, Sche
         }
         schema.readers += part.readers;
     }
-    let recipe: Recipe = Rc::new(move |context| {
-        let start = |(recipe, schema): &(Recipe, Schema)| Part {
+    let recipe: Recipe = Rc::new(move |context, mark| {
+        let start = |(index, (recipe, schema)): (usize, &(Recipe, Schema))| Part {
             name: schema.fields[0].name.clone(),
-            input: recipe(context),
-            head: Ok(Pull::Pending),
+            input: Input::new(recipe, context, mark.input(index)),
         };
         Box::new(Zip {
-            parts: parts.iter().map(start).collect(),
+            parts: parts.iter().enumerate().map(start).collect(),
             host: context.host.clone(),
             shortest,
-            rows: 0,
+            rows: mark.input(0).row,
             excess: None,
         })
     });
@@ -47,9 +45,7 @@ pub fn zip(parts: Vec<(Recipe, Schema)>, shortest: bool) -> Result<(Recipe, Sche
 
 struct Part {
     name: String,
-    input: Box<dyn Stage>,
-    /// What the input last gave and the zip has not used.
-    head: Result<Pull>,
+    input: Input,
 }
 
 struct Zip {
@@ -101,44 +97,40 @@ impl Stage for Zip {
             return self.count_excess(excess);
         }
         // Every part is pulled, so that they all fetch at once; they are then judged in order.
-        for part in self.parts.iter_mut().filter(|part| matches!(part.head, Ok(Pull::Pending))) {
-            part.head = part.input.pull();
-        }
+        self.parts.iter_mut().for_each(|part| part.input.poke());
         let (mut rows, mut ended, mut going) = (usize::MAX, None, None);
         for (index, part) in self.parts.iter().enumerate() {
-            match part.head.as_ref().map_err(Error::clone)? {
-                Pull::Pending => return Ok(Pull::Pending),
-                Pull::End if self.shortest => return Ok(Pull::End),
-                Pull::End => ended = ended.or(Some(index)),
-                Pull::Rows(chunk) => (rows, going) = (rows.min(chunk.rows), going.or(Some((index, chunk)))),
+            match part.input.at_hand()? {
+                Supply::Pending => return Ok(Pull::Pending),
+                Supply::End if self.shortest => return Ok(Pull::End),
+                Supply::End => ended = ended.or(Some(index)),
+                Supply::Rows(own) => (rows, going) = (rows.min(own), going.or(Some(index))),
             }
         }
         match (ended, going) {
             (_, None) => return Ok(Pull::End),
-            (Some(short), Some((long, chunk))) => {
-                let deadline_ms = self.host.now_ms() + COUNTING_MS;
-                return self.count_excess(Excess {
-                    short,
-                    long,
-                    first_rows: chunk.clone(),
-                    rows: chunk.rows as u64,
-                    deadline_ms,
-                });
+            (Some(short), Some(long)) => {
+                let (deadline_ms, first_rows) = (self.host.now_ms() + COUNTING_MS, self.parts[long].input.take(1));
+                return self.count_excess(Excess { short, long, first_rows, rows: 1, deadline_ms });
             }
             (None, Some(_)) => self.rows += rows as u64,
         }
         let (mut joined, mut is_hole) = (Chunk { rows, ..Chunk::default() }, false);
         for part in &mut self.parts {
-            let Ok(Pull::Rows(chunk)) = &mut part.head else { unreachable!("every part has rows") };
-            let Chunk { fields, origins, .. } = chunk.split_to(rows);
+            let Chunk { fields, origins, .. } = part.input.take(rows);
             is_hole |= fields.is_empty();
             joined.fields.extend(fields);
             joined.origins.extend(origins);
-            if chunk.rows == 0 {
-                part.head = Ok(Pull::Pending);
-            }
         }
         joined.fields.retain(|_| !is_hole);
         Ok(Pull::Rows(joined))
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        Some(Mark { numbers: Vec::new(), inputs: self.parts.iter().map(|part| part.input.position()).collect() })
+    }
+
+    fn progress(&self) -> Option<f64> {
+        self.parts.iter().filter_map(|part| part.input.progress()).reduce(f64::max)
     }
 }

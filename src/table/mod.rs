@@ -105,9 +105,14 @@ impl Table {
         self.get(word, [0, word.len() as u32]).ok_or_else(|| error!(NotFound, "{} is not in the table", quoted(word)))
     }
 
-    #[inline(never)]
     pub fn lookup(&self, words: &Strings) -> Vec<i32> {
-        let mut ids = vec![0; words.len()];
+        self.lookup_counting(words).0
+    }
+
+    /// The ids, and how many of the words the table lacks.
+    #[inline(never)]
+    pub fn lookup_counting(&self, words: &Strings) -> (Vec<i32>, usize) {
+        let (mut ids, mut unknown) = (vec![0; words.len()], 0);
         self.index.guess(&words.bytes, &words.spans, &mut ids);
         let missed = negatives(&ids);
         if !self.ids.is_empty() {
@@ -117,12 +122,14 @@ impl Table {
         for at in missed {
             let [start, end] = spans[at as usize];
             let word = &bytes[start as usize..end as usize];
-            ids[at as usize] = self.get(bytes, [start, end]).unwrap_or_else(|| match self.unknown.oov_buckets {
+            let found = self.get(bytes, [start, end]);
+            unknown += usize::from(found.is_none());
+            ids[at as usize] = found.unwrap_or_else(|| match self.unknown.oov_buckets {
                 0 => self.unknown.default_value,
                 buckets => self.first_bucket + hash_bucket(word, buckets.into()) as i32,
             });
         }
-        ids
+        (ids, unknown)
     }
 
     /// The table as a parcel, for another thread.

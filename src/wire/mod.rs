@@ -6,6 +6,7 @@
 pub mod chunk;
 mod export;
 mod import;
+pub mod note;
 mod tensor;
 
 use bytes::Bytes;

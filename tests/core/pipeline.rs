@@ -27,12 +27,12 @@ fn program(chains: &[(&str, &str, Vec<Value>)]) -> Value {
 fn stage() -> impl Strategy<Value = Value> {
     let has_words = program(&[("", "x", vec![size(), json!({ "cast": "bool" })])]);
     prop_oneof![
-        (1..40u32).prop_map(|size| json!({ "shuffle": { "size": size, "seed": 5 } })),
+        (1..40u32).prop_map(|size| json!({ "shuffle": { "size": size, "seed": 5, "isFixed": false } })),
         (0..3u32).prop_map(|count| json!({ "repeat": count })),
         (0..200u32).prop_map(|count| json!({ "take": count })),
         (1..9u32, any::<bool>()).prop_map(|(size, drop)| json!({ "batch": { "size": size, "dropRemainder": drop, "style": "ragged" } })),
         (1..9u32).prop_map(|size| {
-            json!({ "batch": { "size": size, "dropRemainder": false, "style": { "padded": { "shapes": [], "values": [] } } } })
+            json!({ "batch": { "size": size, "dropRemainder": false, "style": { "padded": { "shapes": [], "values": [], "sizes": [] } } } })
         }),
         Just(json!({ "filter": has_words })),
     ]
@@ -65,7 +65,7 @@ proptest! {
 
 fn shuffled(rows: usize, size: usize, epoch: u64) -> Vec<usize> {
     let text: String = (0..rows).map(|row| format!("{row}\n")).collect();
-    let plan = lines("x", json!([{ "shuffle": { "size": size, "seed": 1 } }]));
+    let plan = lines("x", json!([{ "shuffle": { "size": size, "seed": 1, "isFixed": false } }]));
     let (elements, _) = World { epoch, max_block: 500, ..CALM }.run(&plan, &[text.as_bytes()]);
     elements.iter().map(|element| element[0].as_str().unwrap().parse().unwrap()).collect()
 }

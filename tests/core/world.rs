@@ -1,15 +1,16 @@
 //! Runs plans as TypeScript does, but with each read cut and each reply delayed as a seed decides.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use millrace::column::{Chunk, Column, DType};
-use millrace::engine::{Platform, Request, Run, RunOptions, task};
+use millrace::engine::{Platform, Request, Run, RunOptions, Store, Tag, task};
 use millrace::error::Error;
 use millrace::format::Transcoder;
 use millrace::plan;
 use millrace::random::Key;
-use millrace::stage::Pull;
+use millrace::stage::{Position, Pull};
 use millrace::table::{Table, TableBuilder, Unknown};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -19,9 +20,44 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-struct StoppedClock;
+/// The content of the one cache that a plan may have.
+pub type Disk = Rc<RefCell<Vec<u8>>>;
+
+struct File {
+    bytes: RefCell<Vec<u8>>,
+    cache: Option<Disk>,
+}
+
+impl Store for File {
+    fn is_settled(&self) -> bool {
+        true
+    }
+
+    fn append(&self, bytes: &[u8]) -> bool {
+        self.bytes.borrow_mut().extend_from_slice(bytes);
+        true
+    }
+
+    fn read(&self, at: u64, into: &mut [u8]) -> bool {
+        into.copy_from_slice(&self.bytes.borrow()[at as usize..][..into.len()]);
+        true
+    }
+
+    fn commit(&self) {
+        self.cache.as_ref().unwrap().replace(self.bytes.take());
+    }
+}
+
+struct StoppedClock(Disk);
 
 impl Platform for StoppedClock {
+    fn store(&self, cache: Option<u32>) -> Box<dyn Store> {
+        Box::new(File {
+            bytes: RefCell::default(),
+            cache: cache.map(|_| self.0.clone()).inspect(|disk| disk.borrow_mut().clear()),
+        })
+    }
+
     fn now_ms(&self) -> f64 {
         0.0
     }
@@ -72,54 +108,90 @@ pub struct World {
 
 pub const CALM: World = World { seed: 0, max_block: u32::MAX, helpers: 0, epoch: 0 };
 
+/// Where and with what a run starts.
+#[derive(Clone, Default)]
+pub struct Start {
+    pub position: Position,
+    pub disk: Disk,
+    pub memory_bytes: u32,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// Each as an array of its fields.
+    pub elements: Vec<Value>,
+    pub error: Option<Error>,
+    /// Before each element, as saved and restored.
+    pub positions: Vec<Position>,
+    /// Of the inputs, not the cache.
+    pub bytes_read: usize,
+}
+
 impl World {
-    /// Each element as an array of its fields, and the error after them. Any table is `a`, `b`, `c`, `<s>`.
     pub fn run(self, plan: &Value, inputs: &[&[u8]]) -> (Vec<Value>, Option<Error>) {
+        let Trace { elements, error, .. } = self.trace(plan, inputs, &Start::default());
+        (elements, error)
+    }
+
+    /// Any table is `a`, `b`, `c`, `<s>`. The input after the last is the cache.
+    pub fn trace(self, plan: &Value, inputs: &[&[u8]], start: &Start) -> Trace {
         let tables = |_| Rc::new(table(&["a", "b", "c", "<s>"]));
         let pipeline = plan::check(&serde_json::from_value(plan.clone()).unwrap(), &tables).unwrap();
-        let options = RunOptions { seed: 0, epoch: self.epoch, helpers: self.helpers, always_share: true };
-        let mut run = Run::new(&pipeline, &options, Box::new(StoppedClock));
-        let (mut elements, mut open, mut positions, mut draws) = (Vec::new(), Vec::new(), HashMap::new(), 0..);
+        let (epoch, helpers, memory_bytes) = (self.epoch, self.helpers, start.memory_bytes);
+        let options = RunOptions { seed: 0, epoch, helpers, always_share: true, memory_bytes };
+        let mut run = Run::new(&pipeline, &options, start.position.clone(), Box::new(StoppedClock(start.disk.clone())));
+        let (mut trace, mut open, mut streams, mut draws) = (Trace::default(), Vec::new(), HashMap::new(), 0..);
         let mut below = |bound| Key::new(self.seed).below(draws.next().unwrap(), bound) as usize;
-        loop {
+        while trace.error.is_none() {
             match run.pull() {
-                Err(error) => return (elements, Some(error)),
-                Ok(Pull::End) => return (elements, None),
+                Err(error) => trace.error = Some(error),
+                Ok(Pull::End) => break,
                 Ok(Pull::Rows(chunk)) => {
                     assert!(chunk.rows > 0);
-                    let (chunk, error) = pipeline
-                        .finish
-                        .as_ref()
-                        .map_or((chunk.clone(), None), |step| step.run(chunk, Default::default()));
-                    elements.extend(
-                        (0..chunk.rows).map(|row| chunk.fields.iter().map(|field| cell(field, row)).collect::<Value>()),
-                    );
-                    if error.is_some() {
-                        return (elements, error);
+                    let mut note = Vec::new();
+                    run.pack(&chunk, &mut note);
+                    let (Tag { position, .. }, mut chunk) = millrace::wire::note::read(note.into());
+                    if let Some(step) = &pipeline.finish {
+                        (chunk, trace.error) = step.run(chunk, Default::default());
                     }
-                    continue;
+                    for row in 0..chunk.rows {
+                        trace.elements.push(chunk.fields.iter().map(|field| cell(field, row)).collect());
+                        trace.positions.push(Position::restore(&position.save(), position.row + row as u64));
+                    }
                 }
                 Ok(Pull::Pending) => {
                     let requests = std::iter::from_fn(|| run.host.next_request());
-                    open.extend(requests.filter(|request| matches!(request, Request::Read { .. } | Request::Task(..))));
-                }
-            }
-            assert!(!open.is_empty(), "the run waits for nothing");
-            match open.swap_remove(below(open.len() as u32)) {
-                Request::Read { stream, input, .. } => {
-                    let rest = positions.entry(stream).or_insert(inputs[input as usize]);
-                    let block = rest.split_off(..rest.len().min(1 + below(self.max_block))).unwrap();
+                    open.extend(requests.filter(|request| {
+                        matches!(request, Request::Open { .. } | Request::Read { .. } | Request::Task(..))
+                    }));
+                    assert!(!open.is_empty(), "the run waits for nothing");
+                    let stream = match open.swap_remove(below(open.len() as u32)) {
+                        Request::Open { stream, input, extent, .. } => {
+                            let file = inputs.get(input as usize);
+                            let bytes =
+                                bytes::Bytes::from(file.map_or(start.disk.borrow().clone(), |file| file.to_vec()));
+                            let clamp = |at: u64| at.min(bytes.len() as u64) as usize;
+                            let part = bytes.slice(clamp(extent.start as u64)..clamp(extent.end.unwrap_or(u64::MAX)));
+                            streams.insert(stream, (part, file.is_some()));
+                            stream
+                        }
+                        Request::Read { stream } => stream,
+                        Request::Task(assignment, chunk) => {
+                            let (mut note, mut reply) = (Vec::new(), Vec::new());
+                            task::assign(assignment, &chunk, &mut note);
+                            task::perform(&pipeline, note.into(), &|| 0.0, &mut reply);
+                            run.host.complete(reply.into());
+                            continue;
+                        }
+                        _ => unreachable!(),
+                    };
+                    let (rest, counts) = streams.get_mut(&stream).unwrap();
+                    let block = rest.split_to(rest.len().min(1 + below(self.max_block)));
+                    trace.bytes_read += if *counts { block.len() } else { 0 };
                     run.host.deliver(stream, Ok((!block.is_empty()).then(|| block.to_vec().into())));
                 }
-                Request::Task(assignment, chunk) => {
-                    let (mut note, mut reply) = (Vec::new(), Vec::new());
-                    task::assign(assignment, &chunk, &mut note);
-                    task::perform(&pipeline.segments, note.into(), &mut reply);
-                    let (id, outcome) = task::read_reply(reply.into());
-                    run.host.complete(id, outcome);
-                }
-                _ => {}
             }
         }
+        trace
     }
 }

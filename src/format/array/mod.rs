@@ -201,4 +201,12 @@ impl Framer for Rows {
     fn position(&self) -> u64 {
         self.rows
     }
+
+    fn held_bytes(&self) -> Option<usize> {
+        self.header.as_ref().filter(|header| !header.fortran_order).map(|_| self.buffer.len())
+    }
+
+    fn jump(&mut self, position: u64) {
+        (self.buffer, self.rows, self.checksum) = (Vec::new(), position, None);
+    }
 }

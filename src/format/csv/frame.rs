@@ -114,4 +114,13 @@ impl Framer for Records {
     fn position(&self) -> u64 {
         self.scanner.start_line
     }
+
+    fn held_bytes(&self) -> Option<usize> {
+        // Whether the file ends in a row of totals depends on its last record, so that one is always read again.
+        (self.settled.is_some() && !self.scanner.after_cr && self.totals.is_none()).then_some(self.text.len())
+    }
+
+    fn jump(&mut self, position: u64) {
+        (self.text, self.scanner, self.totals) = (Vec::new(), Scanner::at(0, position), None);
+    }
 }

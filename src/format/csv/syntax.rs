@@ -138,7 +138,7 @@ pub struct Scanner {
     pub in_quotes: bool,
     /// Just past the last closing quote.
     closed: Option<usize>,
-    after_cr: bool,
+    pub after_cr: bool,
     /// The line on which the open record starts, and the line being scanned.
     pub start_line: u64,
     line: u64,

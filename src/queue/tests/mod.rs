@@ -91,7 +91,7 @@ impl Memory for TestMemory {
 }
 
 fn policy(order: Order, capacity: Option<u32>) -> Policy {
-    Policy { order, capacity, slack_bytes: 0 }
+    Policy { order, capacity, slack_bytes: 0, limit_bytes: None }
 }
 
 /// Each row is its value twice, so that a torn one shows. A value's priority is the value modulo 3.

@@ -1,0 +1,7 @@
+export { type ArrayOptions, idx, npy, npz } from './arrays.js';
+export type { ColumnOptions, Columns, ExampleOptions } from './columns.js';
+export { inferColumns } from './infer.js';
+export {
+  type BatchExamplesOptions, files, type FixedLengthOptions, fixedLengthRecords, readBatchExamples, tfExamples, tfRecords,
+} from './records.js';
+export { csv, type CsvOptions, jsonLines, libsvm, textLines, type TextLinesOptions, type TextReaderOptions } from './text.js';
