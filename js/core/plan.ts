@@ -144,7 +144,7 @@ compression: Array<Compression>, encoding: string | null, refusesHtml: boolean, 
  */
 shuffle: [boolean, number | null], };
 
-export type Format = { "lines": { field: string, } } | { "parsed": Parsing } | "tfRecords" | { "fixedLength": { recordBytes: number, headerBytes: number, footerBytes: number, } } | { "array": ArrayFormat } | { "whole": Array<string> } | "blocks" | { "addOn": [Job, Array<Field>] };
+export type Format = { "lines": { field: string, } } | { "parsed": Parsing } | "tfRecords" | { "fixedLength": { recordBytes: number, headerBytes: number, footerBytes: number, } } | { "array": ArrayFormat } | { "tar": Array<ColumnSpec> } | { "whole": Array<string> } | "blocks" | { "addOn": [Job, Array<Field>] };
 
 /**
  * Something for an add-on to do.

@@ -14,7 +14,10 @@ export interface ColumnOptions {
   shape?: readonly Dim[];
   /** What stands for a missing value. Without it, one is an error. */
   default?: ValueInput;
-  /** Its name in the file, if that differs. In CSV it may be a position from 0, and in JSON a path: `'a.b'` or `['a', 'b']`. */
+  /**
+   * Its name in the file, if that differs. In CSV it may be a position from 0, and in JSON a path: `'a.b'` or `['a', 'b']`.
+   * In a tar shard it is an extension, or a list of them with the preferred first.
+   */
   from?: string | number | readonly string[];
   /** Texts that count as missing, such as `'NA'`. */
   nullValues?: readonly string[];
@@ -34,9 +37,17 @@ export interface ExampleOptions<F extends Columns = Columns, Q extends Columns =
   sequences?: Q;
 }
 
-type Syntax = 'csv' | 'json' | 'example' | 'sequence';
+/** In lower case and without a leading dot. As in the webdataset library, `;` separates alternatives. */
+export function extensionsOf(what: string, given: unknown, field?: string): string[] {
+  const all: unknown[] = [given].flat();
+  if (all.length === 0 || !all.every((one) => typeof one === 'string')) throw invalid(`${what} must be an extension or a list of them, found ${describe(given)}`, { field });
+  return all.flatMap((one) => one.split(';')).map((one) => one.trim().replace(/^\./, '').replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
+}
+
+type Syntax = 'csv' | 'json' | 'example' | 'sequence' | 'tar';
 
 function pathOf(name: string, from: unknown, syntax: Syntax): string[] {
+  if (syntax === 'tar') return extensionsOf('`from`', from ?? name, name);
   if (from === undefined || (typeof from === 'number' && syntax === 'csv')) return [name];
   if (typeof from === 'string') return syntax === 'json' ? from.split('.') : [from];
   if (syntax === 'json' && Array.isArray(from)) return from.map(String);

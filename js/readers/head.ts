@@ -18,7 +18,7 @@ export interface Head {
 }
 
 /** Makes a stream good for a look at its head and then a whole read. */
-function replayable(input: Input): { peek: Input; rest: Input } {
+export function replayable(input: Input): { peek: Input; rest: Input } {
   if (!('open' in input) || !input.isOneShot) return { peek: input, rest: input };
   let source: BlockSource | undefined, last = Promise.resolve<Uint8Array | undefined>(undefined);
   const seen: Promise<Uint8Array | undefined>[] = [];

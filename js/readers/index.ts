@@ -5,3 +5,4 @@ export {
   type BatchExamplesOptions, files, type FixedLengthOptions, fixedLengthRecords, readBatchExamples, tfExamples, tfRecords,
 } from './records.js';
 export { csv, type CsvOptions, jsonLines, libsvm, textLines, type TextLinesOptions, type TextReaderOptions } from './text.js';
+export { webDataset } from './web-dataset.js';

@@ -13,6 +13,7 @@ mod json;
 mod libsvm;
 mod lines;
 mod sink;
+mod tar;
 mod tfrecord;
 pub mod zip;
 mod zstd;
@@ -117,6 +118,8 @@ pub enum Format {
         footer_bytes: u32,
     },
     Array(array::ArrayFormat),
+    /// The samples of a WebDataset shard.
+    Tar(Vec<ColumnSpec>),
     /// With each file's name.
     Whole(Vec<String>),
     /// The bytes as they come, for looking at a file's head.
@@ -192,6 +195,7 @@ impl Format {
                     framer(move |input, place| array::Rows::new(input, format.clone(), place)),
                 )
             }
+            Self::Tar(columns) => tar::reader(&columns, skips)?,
             Self::Whole(names) => plain(
                 [one("name", DType::String), one("bytes", DType::Bytes)].concat(),
                 framer(move |input, place| binary::Whole::new(input, &names[place])),

@@ -7,6 +7,7 @@ mod formats;
 mod formats_arrays;
 mod formats_csv;
 mod formats_records;
+mod formats_tar;
 mod formats_text;
 mod pipeline;
 mod reading;
