@@ -22,11 +22,21 @@ async function outcomeOf(player, args) {
 
 const show = (value) => JSON.stringify(canonical(value));
 
+/** Compares two dense tensors whose values may differ within limits. */
+function excess(actual, expected, { max_abs: maxAbs, mean_abs: meanAbs = Infinity }) {
+  const [found, wanted] = [actual, expected].map(canonical), [foundType, wantedType] = [found, wanted].map(({ dtype, shape }) => `${dtype} [${shape}]`);
+  if (foundType !== wantedType) return `expected ${wantedType}, found ${foundType}`;
+  const gaps = wanted.values.map((value, at) => (value === found.values[at] ? 0 : Math.abs(value - found.values[at])));
+  const largest = gaps.reduce((a, b) => Math.max(a, b), 0), mean = gaps.reduce((a, b) => a + b, 0) / Math.max(1, gaps.length);
+  return largest <= maxAbs && mean <= meanAbs ? undefined : `the values differ by up to ${largest}, and by ${mean} on average`;
+}
+
 function mismatch(actual, expected, args, { normalize = (result) => result }) {
   if (expected.error || actual.error) {
     if (actual.error !== expected.error) return `expected ${expected.error ?? 'success'}, found ${actual.error ? `${actual.error}: ${actual.message}` : show(actual.expect)}`;
     if (!expected.before_error || args.compression) return undefined;
   }
+  if (expected.tolerance) return excess(actual.expect, expected.expect, expected.tolerance);
   const [found, wanted] = [actual, expected].map((outcome) => show(outcome.error ? outcome.before_error : normalize(outcome.expect)));
   if (found === wanted) return undefined;
   const from = Math.max(0, [...wanted].findIndex((letter, at) => letter !== found[at]) - 200);

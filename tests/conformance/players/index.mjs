@@ -1,4 +1,5 @@
 import datasets from './datasets.mjs';
+import images from './images.mjs';
 import parsers from './parsers.mjs';
 import queues from './queues.mjs';
 import readers from './readers.mjs';
@@ -7,4 +8,4 @@ import strings from './strings.mjs';
 import tables from './tables.mjs';
 import tensors from './tensors.mjs';
 
-export const PLAYERS = { ...datasets, ...parsers, ...queues, ...readers, ...recipes, ...strings, ...tables, ...tensors };
+export const PLAYERS = { ...datasets, ...images, ...parsers, ...queues, ...readers, ...recipes, ...strings, ...tables, ...tensors };
