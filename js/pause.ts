@@ -1,20 +1,14 @@
 /** Lets a thread that always has work ready still run its other tasks, and a page paint. */
 
+import { platform } from './platform/platform.js';
+
 const SLICE_MS = 8;
 const FRAME_MS = 16;
 
 let sliceStartMs = 0, checkedMs = 0, unchecked = 0;
 let timerDueMs = 0;
-let channel: MessageChannel | undefined;
-const waiting: (() => void)[] = [];
 
-/** Resolves in a later task. Unlike a timer, it is not throttled in a hidden tab. */
-export function nextTask(): Promise<void> {
-  channel ??= new MessageChannel();
-  channel.port1.onmessage ??= () => waiting.shift()?.();
-  channel.port2.postMessage(null);
-  return new Promise((resolve) => waiting.push(resolve));
-}
+export const nextTask = (): Promise<void> => new Promise((resolve) => platform.nextTask(resolve));
 
 /** It runs for every element, so while calls come within a millisecond it reads the clock only every eighth time. */
 export function isPauseDue(): boolean {

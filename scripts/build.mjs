@@ -1,4 +1,5 @@
 // Builds dist/: the core as WebAssembly, the worker around it, one ES module with both inlined, and one for each add-on.
+// Those in dist/node/ add Node's platform, and hand on the rest from these.
 import fs from 'node:fs';
 import path from 'node:path';
 import zlib from 'node:zlib';
@@ -63,17 +64,43 @@ const sharedCore = (name) => ({
   },
 });
 
+/**
+ * Node's entry has the core's error class and platform, never copies of them.
+ * @type {esbuild.Plugin}
+ */
+const coreForNode = {
+  name: 'core for Node',
+  setup(build) {
+    build.onResolve({ filter: /^\.\.\// }, (args) => (['../core.js', '../../errors.js'].includes(args.path)
+      ? { path: '../index.js', external: true }
+      : { errors: [{ text: 'js/platform/node may import values only from ../core.js, and MillraceError' }] }));
+  },
+};
+
+const COMMON = { absWorkingDir: ROOT, bundle: true, target: 'es2022', logLevel: /** @type {const} */ ('warning') };
+
+/** Names stay and lines are short, so that a stack trace can be read, and Node does not print a whole bundle above one. */
+const MODULE = { ...COMMON, format: /** @type {const} */ ('esm'), ...!isDebug && { minifyWhitespace: true, minifySyntax: true, lineLimit: 500 } };
+
+async function buildForNode() {
+  const { outputFiles: [{ text: worker }] } = await esbuild.build({
+    ...COMMON, entryPoints: ['js/platform/node/worker.ts'], platform: 'node', format: 'iife', minify: !isDebug, write: false,
+  });
+  await esbuild.build({ ...MODULE, entryPoints: ['js/platform/node/entry.ts'], outfile: 'dist/node/index.js', platform: 'node', plugins: [inline({ worker }), coreForNode] });
+  for (const name of ADD_ONS) fs.writeFileSync(path.join(DIST, `node/${name}.js`), `import './index.js';\nexport * from '../${name}.js';\n`);
+}
+
 export async function build() {
   const wasm = buildWasm();
   fs.rmSync(DIST, { recursive: true, force: true });
-  const common = { absWorkingDir: ROOT, bundle: true, target: 'es2022', logLevel: /** @type {const} */ ('warning') };
-  await esbuild.build({ ...common, entryPoints: ['js/worker/main.ts'], outfile: 'dist/worker.js', format: 'iife', minify: !isDebug });
+  await esbuild.build({ ...COMMON, entryPoints: ['js/worker/main.ts'], outfile: 'dist/worker.js', format: 'iife', minify: !isDebug });
   const worker = fs.readFileSync(path.join(DIST, 'worker.js'), 'utf8');
-  await esbuild.build({ ...common, entryPoints: ['js/index.ts'], outfile: 'dist/index.js', format: 'esm', plugins: [inline({ worker, wasm: wasm.toString('base64') })] });
+  await esbuild.build({ ...MODULE, entryPoints: ['js/platform/core.ts'], outfile: 'dist/index.js', plugins: [inline({ worker, wasm: wasm.toString('base64') })] });
   for (const name of ADD_ONS) {
     const addon = zlib.gzipSync(fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`)), { level: isDebug ? 1 : 9 }).toString('base64');
-    await esbuild.build({ ...common, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, format: 'esm', plugins: [inline({ addon }), sharedCore(name)] });
+    await esbuild.build({ ...MODULE, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, plugins: [inline({ addon }), sharedCore(name)] });
   }
+  await buildForNode();
   if (isDebug) return;
   run('tsc', []);
   fs.cpSync(path.join(GENERATED, 'millrace.d.ts'), path.join(DIST, 'core/generated/millrace.d.ts'));

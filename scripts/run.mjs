@@ -52,7 +52,7 @@ const TASKS = {
       run('cargo', ['clippy', '--quiet', '--locked', ...manifest, '--target', TARGET, '--target-dir', 'target', '--', '--deny', 'warnings']);
     }
     run('eslint', ['--max-warnings', '0', '.']);
-    run('tsc', ['--project', 'www']);
+    for (const project of ['www', 'js/platform/node']) run('tsc', ['--project', project]);
   },
   /** With arguments, runs only the JavaScript test files whose paths contain one of them. */
   async test() {

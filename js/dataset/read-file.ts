@@ -6,6 +6,7 @@ import { trace } from '../expr/trace.js';
 import type { PathBase } from '../io/paths.js';
 import { type Input, locate, nameOf, type SourceOptions } from '../io/source.js';
 import { checkOptions, describe, integer } from '../options.js';
+import { platform } from '../platform/platform.js';
 import type { Fields } from '../tensor/types.js';
 import { type Blueprint, withStage } from './blueprint.js';
 
@@ -30,10 +31,13 @@ export const pathOf = (file: File): string => (file.webkitRelativePath ? file.we
 
 function baseOf({ base, allowOutside = false, ...options }: Omit<ReadFileOptions, 'where'>): [PathBase, name: string] {
   if (typeof base === 'string' || base instanceof URL) {
+    const directory = platform.files?.folder(String(base));
+    if (directory !== undefined) return [{ directory, allowsOutside: allowOutside }, directory];
     const { url, init } = locate(String(base), options), folder = new URL(url);
     folder.pathname = folder.pathname.replace(/\/?$/, '/');
     return [{ base: folder.href, init, allowsOutside: allowOutside }, nameOf(String(base))];
   }
+  if (!platform.canPostBlobs) throw invalid(`readFile: in Node, \`base\` must be a directory's path or a URL, found ${describe(base)}`);
   if (typeof base === 'object' && base !== null && 'getFileHandle' in base) return [{ folder: base }, base.name];
   const files = typeof base === 'object' && base !== null && 'length' in base ? Array.from(base) : undefined;
   if (!files?.every((file) => file instanceof File)) throw invalid(`readFile: \`base\` must be a URL, a folder handle or a list of files, found ${describe(base)}`);

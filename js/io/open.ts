@@ -1,7 +1,11 @@
+import { platform } from '../platform/platform.js';
 import { type BlockSource, type Extent, fileSource, type Location } from './blocks.js';
 import { HttpSource } from './http.js';
 
 export function openLocation(location: Location, extent: Extent): BlockSource {
   if ('url' in location) return new HttpSource(location, extent);
-  return fileSource('blob' in location ? location.blob : location.handle.getFile(), extent);
+  return platform.files?.open(location, extent) ?? fileSource('blob' in location ? location.blob : location.handle.getFile(), extent);
 }
+
+/** Locations that only the user's thread may open. Their inputs have an `open` too. */
+export const keptHere = new WeakSet<Location>();

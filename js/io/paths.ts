@@ -2,16 +2,20 @@
 
 import { invalid, MillraceError } from '../errors.js';
 import { describe } from '../options.js';
+import { type Files, platform } from '../platform/platform.js';
 import { type BlockSource, later, type Location, WHOLE } from './blocks.js';
 import { openLocation } from './open.js';
 
 /** Where paths lead, in a form that can go to a worker. `base` ends with a slash. */
 export type PathBase =
   | { base: string; init: RequestInit; allowsOutside: boolean }
+  | { directory: string; allowsOutside: boolean }
   | { folder: FileSystemDirectoryHandle }
   | { files: Map<string, Blob> };
 
 const outside = (hint: string): MillraceError => new MillraceError('PERMISSION_DENIED', `the path leads outside the base${hint}`);
+const ALLOW = '; to allow that, pass `allowOutside: true`';
+const STRANGER: RequestInit = { credentials: 'omit', referrerPolicy: 'no-referrer' };
 const missing = (): MillraceError => new MillraceError('NOT_FOUND', 'the folder has no such file');
 
 /** The names in a relative path. Either slash separates them, since lists are often written on Windows. */
@@ -32,9 +36,16 @@ function locateUrl(path: string, { base, init, allowsOutside }: Extract<PathBase
   const url = new URL(isUrl ? path : path.split(/[/\\]/).map(encodeURIComponent).join('/').replace(/^\/+/, '/'), root);
   // A server may take an escaped slash for a slash, and dots beside it for a step up.
   const isInside = url.origin === root.origin && url.pathname.startsWith(root.pathname) && !/%2f|%5c/i.test(url.pathname.slice(root.pathname.length));
-  if (!isInside && !allowsOutside) throw outside('; to allow that, pass `allowOutside: true`');
+  if (!isInside && !allowsOutside) throw outside(ALLOW);
   if (isInside && !isUrl) url.search = root.search;
-  return { url: url.href, init: isInside ? init : { credentials: 'omit', referrerPolicy: 'no-referrer' }, isPiece: true };
+  return { url: url.href, init: isInside ? init : STRANGER, isPiece: true };
+}
+
+function locateInDirectory(written: string, { directory, allowsOutside }: Extract<PathBase, { directory: string }>): Location {
+  const isUrl = /^https?:\/\//i.test(written), { path, isInside } = (platform.files as Files).resolve(directory, written);
+  if ((isUrl || !isInside) && !allowsOutside) throw outside(ALLOW);
+  if (isUrl && !URL.canParse(written)) throw invalid('this is not a valid URL');
+  return isUrl ? { url: written, init: STRANGER, isPiece: true } : { path } as Location;
 }
 
 async function locateInFolder(folder: FileSystemDirectoryHandle, names: readonly string[]): Promise<Location> {
@@ -45,6 +56,7 @@ async function locateInFolder(folder: FileSystemDirectoryHandle, names: readonly
 function open(path: string, base: PathBase): BlockSource {
   if (path === '') throw invalid('the path is empty');
   if ('base' in base) return openLocation(locateUrl(path, base), WHOLE);
+  if ('directory' in base) return openLocation(locateInDirectory(path, base), WHOLE);
   const names = namesIn(path);
   if (!names) throw outside(' folder');
   if ('folder' in base) return later(locateInFolder(base.folder, names).then((location) => openLocation(location, WHOLE), () => { throw missing(); }));

@@ -4,15 +4,17 @@ import { hashOf } from '../core/instance.js';
 import type { Compression } from '../core/plan.js';
 import { type InputName, invalid, MillraceError } from '../errors.js';
 import { describe, oneOf } from '../options.js';
+import { platform } from '../platform/platform.js';
 import type { CachePlace } from '../storage/cache.js';
 import { type BlockSource, bytesSource, type Extent, type Location, streamSource } from './blocks.js';
+import { keptHere, openLocation } from './open.js';
 import type { PathBase } from './paths.js';
 
 type OneSource = string | URL | Blob | FileSystemFileHandle | ArrayBuffer | ArrayBufferView | ReadableStream<Uint8Array>;
 
 /**
  * A URL (`train-{000..127}.txt` stands for 128), a `Blob` or `File`, a file handle, bytes or a `ReadableStream`;
- * or an array of them, read one after another.
+ * or an array of them, read one after another. In Node a string may also be a path or a glob.
  */
 export type Source = OneSource | readonly OneSource[];
 
@@ -103,15 +105,22 @@ export function once<T>(what: string, open: () => T): () => T {
   };
 }
 
+export function fileInput(file: InputName & { location: Location }): Input {
+  if (platform.canPostBlobs || !('blob' in file.location)) return file;
+  keptHere.add(file.location);
+  return { ...file, open: ({ extent }: Opening) => openLocation(file.location, extent) };
+}
+
 export function toInputs(source: Source, unit: InputName['unit'], options: SourceOptions): Input[] {
   const sources: readonly unknown[] = Array.isArray(source) ? source : [source];
   if (sources.length === 0) throw invalid('the list of sources is empty');
   return sources.flatMap((one, index): Input[] => {
     const name = (kind: string): string => (sources.length > 1 ? `${kind} ${index}` : kind);
     if (typeof one === 'string' || one instanceof URL) {
-      return expand(String(one)).map((url) => ({ name: nameOf(url), unit, location: locate(url, options) }));
+      const found = expand(String(one)).flatMap((url) => platform.files?.find(url) ?? [{ name: nameOf(url), location: locate(url, options) }]);
+      return found.map((each) => fileInput({ ...each, unit }));
     }
-    if (one instanceof Blob) return [{ name: (one as Partial<File>).name ?? name('blob'), unit, location: { blob: one } }];
+    if (one instanceof Blob) return [fileInput({ name: (one as Partial<File>).name ?? name('blob'), unit, location: { blob: one } })];
     if (one instanceof ArrayBuffer || ArrayBuffer.isView(one)) {
       const bytes = (): Uint8Array => (one instanceof ArrayBuffer ? new Uint8Array(one) : new Uint8Array(one.buffer, one.byteOffset, one.byteLength));
       return [{ name: name('bytes'), unit, open: ({ extent }) => bytesSource(bytes(), extent), identity: () => hashOf(bytes()) }];

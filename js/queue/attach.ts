@@ -2,8 +2,8 @@
 
 import type { Report } from '../core/plan.js';
 import { fromReport, MillraceError } from '../errors.js';
-import { lifeLock, watchLife } from '../liveness.js';
 import { patiently } from '../pause.js';
+import { platform } from '../platform/platform.js';
 import { DirectEnd } from './direct.js';
 import { type Call, DETACHED, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
 import { type FromOwner, type Port, post, roleOf } from './protocol.js';
@@ -40,11 +40,12 @@ export class GuestEnd implements QueueEnd {
       port.onmessage = ({ data }: MessageEvent<FromOwner>) => {
         if (data.type === 'reply') return (end as PortEnd).receive(data);
         if (data.type === 'gone') return lose(data.reason);
-        if (data.type === 'owner') return watchLife(data.lock, this.#watch.signal, () => lose(OWNER_GONE));
+        if (data.type === 'owner') return platform.watchPort(port, data.lock, this.#watch.signal, () => lose(OWNER_GONE));
         stopWaiting();
         resolve();
       };
-      if (isWatched) void lifeLock().then((lock) => this.#hasLeft || post(port, { type: 'hello', lock, party }));
+      platform.letGo(port);
+      if (isWatched) void platform.lifeLock().then((lock) => this.#hasLeft || post(port, { type: 'hello', lock, party }));
       else resolve();
     });
   }

@@ -2,7 +2,7 @@
 
 import { tray } from '../core/instance.js';
 import type { Report, Spec } from '../core/plan.js';
-import { lifeLock, watchLife } from '../liveness.js';
+import { platform } from '../platform/platform.js';
 import { DirectEnd } from './direct.js';
 import { type Call, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
 import { CONSUMER, type Port, post, PRODUCER, roleOf, type ToOwner } from './protocol.js';
@@ -36,7 +36,10 @@ export class OwnerEnd implements QueueEnd {
     this.#direct = new DirectEnd(localStorageBuffer(), spec, () => {
       this.#state = 'detached';
       clearTimeout(this.#graceTimer);
-      for (const { port } of this.#guests) post(port, { type: 'gone', reason: OWNER_GONE });
+      for (const { port } of this.#guests) {
+        post(port, { type: 'gone', reason: OWNER_GONE });
+        platform.letGo(port);
+      }
       this.#tidy();
     });
   }
@@ -84,8 +87,10 @@ export class OwnerEnd implements QueueEnd {
     const guest = { port, calls: new Map<number, number>(), roles: 0, watch: new AbortController() };
     this.#guests.add(guest);
     port.onmessage = ({ data }: MessageEvent<ToOwner>) => this.#serve(guest, data);
+    // The queue would end with this thread, so a worker stays for its guests.
+    if (!isWatched || !platform.isWorker() || this.#state === 'detached') platform.letGo(port);
     if (this.#state === 'detached') return post(port, { type: 'gone', reason: OWNER_GONE });
-    if (isWatched) void lifeLock().then((lock) => this.#guests.has(guest) && post(port, { type: 'owner', lock }));
+    if (isWatched) void platform.lifeLock().then((lock) => this.#guests.has(guest) && post(port, { type: 'owner', lock }));
     if (this.#deadRoles) this.#direct.lose(0);
     this.#deadRoles = 0;
   }
@@ -93,7 +98,7 @@ export class OwnerEnd implements QueueEnd {
   #serve(guest: Guest, message: ToOwner): void {
     switch (message.type) {
       case 'hello':
-        watchLife(message.lock, guest.watch.signal, () => {
+        platform.watchPort(guest.port, message.lock, guest.watch.signal, () => {
           if (message.party !== undefined) this.#direct.evict(message.party);
           this.#deadRoles |= guest.roles || PRODUCER | CONSUMER;
           this.#remove(guest);
@@ -124,7 +129,7 @@ export class OwnerEnd implements QueueEnd {
     guest.port.close();
     this.#guests.delete(guest);
     clearTimeout(this.#graceTimer);
-    if (this.#deadRoles && this.#state !== 'detached') this.#graceTimer = setTimeout(() => this.#reportLoss(), GRACE_MS);
+    if (this.#deadRoles && this.#state !== 'detached') platform.letGo(this.#graceTimer = setTimeout(() => this.#reportLoss(), GRACE_MS));
     this.#tidy();
   }
 

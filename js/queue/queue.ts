@@ -6,6 +6,7 @@ import type { Batched } from '../dataset/batching.js';
 import { cancelled, invalid, MillraceError, Originals } from '../errors.js';
 import { checkOptions, describe, integer } from '../options.js';
 import { isPauseDue, pause } from '../pause.js';
+import { platform } from '../platform/platform.js';
 import { ElementReader } from '../tensor/read.js';
 import type { Element, Fields, ValueInput } from '../tensor/types.js';
 import { ParcelWriter } from '../tensor/write.js';
@@ -34,7 +35,8 @@ export type ElementInput<S extends Fields> = { readonly [K in keyof S]: ValueInp
 
 /** Lets one other thread attach: `worker.postMessage(handle, handle.transfer)`. */
 export interface QueueHandle<S extends Fields = Fields> {
-  readonly transfer: Transferable[];
+  /** What `postMessage` must transfer. Its type is opaque, so that it suits both browsers and Node. */
+  readonly transfer: never[];
   /** Only for the compiler. */
   readonly typed?: S;
   /** @internal */
@@ -113,7 +115,7 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
   /** A handle for one other thread. */
   share(): QueueHandle<S> {
     const link = this.backing.end.share(true);
-    return { link, sharedName: this.backing.sharedName, module: link.storage && loadCore(), transfer: [link.port] };
+    return { link, sharedName: this.backing.sharedName, module: link.storage && loadCore(), transfer: [link.port as never] };
   }
 
   /** Adds one element, waiting while the queue is full. The values are copied before this returns. */
@@ -136,9 +138,9 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
     });
   }
 
-  /** @internal */
+  /** @internal A runner's own enqueue, which does not keep a process alive. */
   enqueueParcel(parcel: Uint8Array, options?: CallOptions): Promise<void> {
-    return this.#request(ENQUEUE, options, nothing, () => tray.put(parcel));
+    return this.#request(ENQUEUE, options, nothing, () => tray.put(parcel), { isBackground: true });
   }
 
   /** Removes one element, waiting for it. Throws `OUT_OF_RANGE` once the queue is closed and empty. */
@@ -174,7 +176,7 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
       this.backing.shape.present(call !== DEQUEUE);
       return this.#reader(call !== DEQUEUE, options).readTray() as T;
     };
-    return this.#request(call, options, take, prepare, endIsUndefined);
+    return this.#request(call, options, take, prepare, { endIsUndefined });
   }
 
   #reader(ofBatches: boolean, options: DequeueOptions | undefined): ElementReader {
@@ -223,10 +225,13 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
   }
 
   /** `prepare` may throw. `take` runs on success, while any rows are on the tray. */
-  #request<T>(call: Call, options: CallOptions | undefined, take: (reply: Reply) => T, prepare?: () => void, endIsUndefined = false): Promise<T> {
+  #request<T>(
+    call: Call, options: CallOptions | undefined, take: (reply: Reply) => T, prepare?: () => void, { endIsUndefined = false, isBackground = false } = {},
+  ): Promise<T> {
     const { end, originals } = this.backing, signal = options?.signal;
-    const result = new Promise<T>((resolve, reject) => {
-      let abort: (() => void) | undefined, isAnswered = false;
+    let isAnswered = false;
+    const answer = new Promise<T>((resolve, reject) => {
+      let abort: (() => void) | undefined;
       const fail = (error: unknown, enqueued = 0): void =>
         reject(call.op === 'enqueue' && error instanceof MillraceError ? Object.assign(error, { enqueued }) : error);
       try {
@@ -248,6 +253,7 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
       });
       if (!isAnswered) signal?.addEventListener('abort', abort = () => end.abort(number));
     });
+    const result = isAnswered || isBackground ? answer : platform.hold(answer);
     // A loop that never has to wait would otherwise freeze its thread.
     return isPauseDue() ? result.finally(pause) : result;
   }

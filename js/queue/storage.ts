@@ -1,5 +1,7 @@
 /** Buffers for queues. Shared ones are reused, because Chromium is slow to free them and allows about a thousand. */
 
+import { platform } from '../platform/platform.js';
+
 /** As `MAX_BYTES` in `src/queue/memory.rs`. */
 const MAX_BYTES = 2 ** 30;
 const HEADER_BYTES = 256;
@@ -11,7 +13,7 @@ export const localStorageBuffer = (): ArrayBuffer => new ArrayBuffer(HEADER_BYTE
 
 /** `undefined` where threads cannot share a growable buffer and wait on it. Queues then use ports. */
 export function takeShared(bytes: number): SharedArrayBuffer | undefined {
-  if (!globalThis.crossOriginIsolated || !('waitAsync' in Atomics) || !('grow' in SharedArrayBuffer.prototype)) return undefined;
+  if (!platform.canShareMemory() || !('waitAsync' in Atomics) || !('grow' in SharedArrayBuffer.prototype)) return undefined;
   try {
     const storage = spare.pop() ?? new SharedArrayBuffer(bytes, { maxByteLength: MAX_BYTES });
     if (storage.byteLength < bytes) storage.grow(bytes);

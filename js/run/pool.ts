@@ -4,14 +4,19 @@ import source from 'inline:worker';
 import { type Asset, dropAsset } from '../asset.js';
 import { loadCore } from '../core/module.js';
 import { fromData, messageOf, MillraceError } from '../errors.js';
-import { watchLife } from '../liveness.js';
+import { keptHere } from '../io/open.js';
 import { checkOptions, integer } from '../options.js';
 import { patiently } from '../pause.js';
-import type { FromRun, FromWorker, ToWorker } from './messages.js';
+import { platform, type Thread } from '../platform/platform.js';
+import type { FromRun, FromWorker, RemoteInput, ToWorker } from './messages.js';
 
+/** What `configure` sets. */
 export interface Configuration {
-  /** Where `millrace/worker.js` is served, for pages whose content security policy forbids `blob:` workers. */
-  workerUrl?: string | URL;
+  /**
+   * Where `millrace/worker.js` is served, for pages whose content security policy forbids `blob:` workers.
+   * Under Trusted Types, give a `TrustedScriptURL`. Node ignores it.
+   */
+  workerUrl?: string | URL | { toJSON(): string };
   /** The most workers that all pipelines together use. By default, one for each core, up to 8. */
   maxWorkers?: number;
 }
@@ -21,7 +26,6 @@ const IDLE_MS = 10_000;
 
 const configuration: Configuration = {};
 const workers = new Set<PoolWorker>();
-let blobUrl: string | undefined;
 let runs = 0;
 
 export const newRunId = (): number => ++runs;
@@ -35,7 +39,7 @@ export function configure(options: Configuration): void {
 
 /** How many workers a run may use. */
 export const workerCount = (asked?: number): number =>
-  Math.min(asked ?? configuration.maxWorkers ?? Math.min(navigator.hardwareConcurrency || 1, 8), configuration.maxWorkers ?? MAX_WORKERS);
+  Math.min(asked ?? configuration.maxWorkers ?? Math.min(platform.cores(), 8), configuration.maxWorkers ?? MAX_WORKERS);
 
 export interface Client {
   receive(message: FromRun): void;
@@ -47,8 +51,10 @@ const startFailure = (cause: string): MillraceError => new MillraceError(
   `a worker could not start (${cause}). Under a content security policy, allow \`worker-src blob:\` or use configure({ workerUrl })`,
 );
 
+const portable = (input: RemoteInput): RemoteInput => ('location' in input && keptHere.has(input.location) ? { name: input.name, unit: input.unit } : input);
+
 export class PoolWorker {
-  readonly #worker: Worker;
+  readonly #worker: Thread;
   readonly #clients = new Map<number, Client>();
   readonly #assets = new Set<number>();
   readonly #ended = new AbortController();
@@ -56,17 +62,18 @@ export class PoolWorker {
   readonly #stopWaiting: () => void;
 
   constructor() {
+    const module = loadCore();
     try {
-      this.#worker = new Worker(configuration.workerUrl ?? (blobUrl ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }))), { name: 'millrace' });
+      this.#worker = platform.startWorker<FromWorker>(source, configuration.workerUrl, {
+        message: (message) => this.#receive(message),
+        error: (cause) => this.#end(startFailure(cause)),
+      });
     } catch (cause) {
       throw startFailure(messageOf(cause));
     }
     this.#stopWaiting = patiently(() => this.#end(startFailure('it did not answer')));
-    this.#worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.#receive(data);
-    this.#worker.onerror = (event) => this.#end(startFailure(event.message || 'its script did not load'));
-    this.#worker.onmessageerror = () => this.#end(new MillraceError('INTERNAL', 'a message from a worker could not be read'));
     this.#idle();
-    this.post({ type: 'start', module: loadCore() });
+    this.post({ type: 'start', module });
     workers.add(this);
   }
 
@@ -75,7 +82,7 @@ export class PoolWorker {
   }
 
   post(message: ToWorker, transfer: Transferable[] = []): void {
-    this.#worker.postMessage(message, transfer);
+    this.#worker.post(message.type === 'lead' ? { ...message, inputs: message.inputs.map(portable) } : message, transfer);
   }
 
   join(run: number, client: Client, assets: Iterable<Asset>): void {
@@ -102,13 +109,13 @@ export class PoolWorker {
   }
 
   #idle(): void {
-    this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS);
+    platform.letGo(this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS));
   }
 
   #receive(message: FromWorker): void {
     if (message.type === 'alive') {
       this.#stopWaiting();
-      watchLife(message.lock, this.#ended.signal, () => this.#end(new MillraceError('UNAVAILABLE', 'a worker died while it ran this pipeline')));
+      this.#worker.watch(message.lock, this.#ended.signal, () => this.#end(new MillraceError('UNAVAILABLE', 'a worker died while it ran this pipeline')));
     } else if (message.type === 'crashed') {
       this.#end(fromData({ ...message.error, detail: `in a worker, ${message.error.detail}` }));
     } else {

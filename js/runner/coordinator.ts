@@ -1,3 +1,5 @@
+import { platform } from '../platform/platform.js';
+
 /** Stops a group of threads together, and keeps the first error. */
 export class Coordinator {
   readonly #stopped = new AbortController();
@@ -31,7 +33,7 @@ export class Coordinator {
 
   /** Waits until every thread has ended, and then throws the first error if there was one. */
   async join(): Promise<void> {
-    while (this.#threads.size > 0) await Promise.all(this.#threads);
+    while (this.#threads.size > 0) await platform.hold(Promise.all(this.#threads));
     if (this.#failure) throw this.#failure.error;
   }
 }

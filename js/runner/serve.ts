@@ -1,8 +1,8 @@
 /** The worker's side of running the user's functions in the user's own workers. */
 
 import { type ErrorData, invalid, toData } from '../errors.js';
-import { lifeLock } from '../liveness.js';
 import { describe } from '../options.js';
+import { platform } from '../platform/platform.js';
 import { Queue, type QueueHandle } from '../queue/queue.js';
 import { applyToParcel, type MapFunction, produce, type ProducerFunction, type Signature } from './functions.js';
 
@@ -36,9 +36,8 @@ async function perform(functions: Record<string, unknown>, job: Job, parcels: Ui
  * @example serve({ *squares({ thread, threads }) { for (let i = thread; i < 100; i += threads) yield { x: i * i }; } })
  */
 export function serve(functions: Record<string, (argument: never) => unknown>): void {
-  const send = (message: FromServer, transfer: Transferable[] = []): void => postMessage(message, { transfer });
-  const announce = (): void => void lifeLock().then((lock) => send({ millrace: 'ready', lock }));
-  addEventListener('message', ({ data }: MessageEvent<ToServer | undefined>) => {
+  const announce = (): void => void platform.lifeLock().then((lock) => send({ millrace: 'ready', lock }));
+  const send: (message: FromServer, transfer?: Transferable[]) => void = platform.joinParent((data: ToServer | undefined) => {
     if (data?.millrace === 'ping') announce();
     if (data?.millrace !== 'job') return;
     const result: JobResult = { parcels: [] };

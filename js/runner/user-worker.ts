@@ -2,16 +2,20 @@
 
 import { invalid, MillraceError } from '../errors.js';
 import { ignore } from '../io/blocks.js';
-import { watchLife } from '../liveness.js';
 import { checkOptions, describe, integer } from '../options.js';
 import { patiently } from '../pause.js';
+import { platform, type Thread } from '../platform/platform.js';
 import { MAX_WORKERS } from '../run/pool.js';
 import type { FromServer, Job, JobResult, ToServer } from './serve.js';
 
 /** A function that a worker of yours offers with `serve`. */
 export interface WorkerFunction {
-  /** Makes the worker: `() => new Worker(new URL('./worker.js', import.meta.url), { type: 'module' })`. Millrace terminates it. */
-  worker: () => Worker;
+  /**
+   * Makes the worker: `() => new Worker(new URL('./worker.js', import.meta.url), { type: 'module' })`, or in Node
+   * one of `node:worker_threads`. Millrace terminates it.
+   */
+  worker: () => { postMessage(message: unknown): void; terminate(): unknown };
+  /** The function's name in what the worker gave to `serve`. */
   name: string;
   /** How many such workers to run. The default is 1. */
   threads?: number;
@@ -25,7 +29,7 @@ export function checkWorkerFunction(operation: string, spec: WorkerFunction, ext
 }
 
 export class UserWorker {
-  readonly #worker: Worker;
+  readonly #worker: Thread;
   readonly #ended = new AbortController();
   readonly #ready: Promise<void>;
   readonly #jobs = new Map<number, { resolve: (result: JobResult) => void; reject: (error: unknown) => void }>();
@@ -34,28 +38,30 @@ export class UserWorker {
   /** The worker lasts until `signal` is aborted. */
   constructor({ worker, name }: WorkerFunction, signal: AbortSignal) {
     const fail = (code: MillraceError['code'], what: string): void => this.#end(new MillraceError(code, `the worker for ${describe(name)} ${what}`));
-    this.#worker = worker();
+    let onReady: () => void = ignore;
+    this.#worker = platform.adoptWorker<FromServer | undefined>(worker(), {
+      message: (data) => {
+        if (data?.millrace === 'done') return this.#jobs.get(data.id)?.resolve(data);
+        if (data?.millrace !== 'ready') return;
+        this.#worker.watch(data.lock, this.#ended.signal, () => fail('UNAVAILABLE', 'died'));
+        onReady();
+      },
+      error: (cause, isScriptMissing) => (isScriptMissing ? fail('UNAVAILABLE', `could not load: ${cause}`) : fail('UNKNOWN', `failed: ${cause}`)),
+    });
     this.#ready = new Promise((resolve, reject) => {
       const stopWaiting = patiently(() => fail('UNAVAILABLE', 'did not answer; it must call serve()'));
       this.#ended.signal.onabort = () => {
         stopWaiting();
         reject(this.#ended.signal.reason);
       };
-      this.#worker.addEventListener('message', ({ data }: MessageEvent<FromServer | undefined>) => {
-        if (data?.millrace === 'done') return this.#jobs.get(data.id)?.resolve(data);
-        if (data?.millrace !== 'ready') return;
-        watchLife(data.lock, this.#ended.signal, () => fail('UNAVAILABLE', 'died'));
+      onReady = () => {
         stopWaiting();
         resolve();
-      });
+      };
     });
     this.#ready.catch(ignore);
-    this.#worker.addEventListener('error', (event) => {
-      event.preventDefault();
-      fail(event.message ? 'UNKNOWN' : 'UNAVAILABLE', event.message ? `failed: ${event.message}` : 'could not load its script');
-    });
     signal.addEventListener('abort', () => fail('CANCELLED', 'was stopped'), { signal: this.#ended.signal });
-    this.#worker.postMessage({ millrace: 'ping' } satisfies ToServer);
+    this.#worker.post({ millrace: 'ping' } satisfies ToServer);
   }
 
   /** Jobs that have no result yet. */
@@ -71,7 +77,7 @@ export class UserWorker {
       this.#ready.then(() => {
         this.#ended.signal.throwIfAborted();
         const [job, transfer] = prepare();
-        this.#worker.postMessage({ millrace: 'job', id, job } satisfies ToServer, transfer);
+        this.#worker.post({ millrace: 'job', id, job } satisfies ToServer, transfer);
       }).catch(reject);
     }).finally(() => this.#jobs.delete(id));
   }

@@ -1,4 +1,6 @@
-/** Files in the origin's private file system. Every call rejects where there is none. */
+/** Files that Millrace keeps for itself. Every call rejects where there is no place for them. */
+
+import { platform } from '../platform/platform.js';
 
 export type Folder = 'cache' | 'scratch';
 
@@ -11,21 +13,11 @@ export interface DiskFile {
   close(): void;
 }
 
-const folderOf = async (folder: Folder): Promise<FileSystemDirectoryHandle> =>
-  (await navigator.storage.getDirectory()).getDirectoryHandle(`millrace-${folder}`, { create: true });
-
 /** Opens or makes a file. While it is open, nobody else can open or remove it. */
-export async function openFile(folder: Folder, name: string): Promise<DiskFile> {
-  const handle = await (await folderOf(folder)).getFileHandle(name, { create: true });
-  return (handle as unknown as { createSyncAccessHandle(): Promise<DiskFile> }).createSyncAccessHandle();
-}
+export const openFile = (folder: Folder, name: string): Promise<DiskFile> => platform.disk.open(folder, name);
 
-export const fileAsBlob = async (folder: Folder, name: string): Promise<Blob> => (await (await folderOf(folder)).getFileHandle(name)).getFile();
+export const fileAsBlob = (folder: Folder, name: string): Promise<Blob> => platform.disk.asBlob(folder, name);
 
-export const removeFile = async (folder: Folder, name: string): Promise<void> => (await folderOf(folder)).removeEntry(name);
+export const removeFile = (folder: Folder, name: string): Promise<void> => platform.disk.remove(folder, name);
 
-export async function listFiles(folder: Folder): Promise<string[]> {
-  const names = [];
-  for await (const name of (await folderOf(folder)).keys()) names.push(name);
-  return names;
-}
+export const listFiles = (folder: Folder): Promise<string[]> => platform.disk.list(folder);
