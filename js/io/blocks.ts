@@ -31,6 +31,8 @@ export type Location =
   /** With `isPiece`, it is one of many small files, of which no stamp is wanted. */
   | { url: string; init: RequestInit; isPiece?: boolean }
   | { blob: Blob }
+  /** In Node only. It is absolute. */
+  | { path: string; handle: never }
   | { handle: FileSystemFileHandle };
 
 /** As `BLOCK_BYTES` in `src/format/mod.rs`. */

@@ -5,6 +5,7 @@ import { explain, tray } from '../core/instance.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { cancelled } from '../errors.js';
 import { isPauseDue, pause } from '../pause.js';
+import { platform } from '../platform/platform.js';
 import { dequeueInto, NEXT_RUN } from '../queue/end.js';
 import { OwnerEnd } from '../queue/owner.js';
 import { ElementReader } from '../tensor/read.js';
@@ -55,7 +56,7 @@ export class Pass {
   next(): Promise<Result> {
     const value = this.#waiting || isPauseDue() ? undefined : this.#take();
     if (value) return Promise.resolve({ done: false, value });
-    const wait = (): Promise<Result> => this.#wait();
+    const wait = (): Promise<Result> => platform.hold(this.#wait());
     const result = (this.#waiting ? this.#waiting.then(wait, wait) : wait()).finally(() => {
       if (this.#waiting === result) this.#waiting = undefined;
     });
