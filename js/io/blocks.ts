@@ -2,6 +2,8 @@
 
 import { invalid, messageOf, MillraceError } from '../errors.js';
 import { describe } from '../options.js';
+import { sampleOf, SMALL_BYTES, stampOfSample } from './blob-stamp.js';
+import type { FetchOptions } from './http/options.js';
 
 export interface BlockSource {
   /** The next block, good until the next call, or `undefined` at the end. One call at a time. */
@@ -12,7 +14,7 @@ export interface BlockSource {
 }
 
 export interface About {
-  /** In bytes, or for rows that are not from a file, in rows. */
+  /** In bytes, or for rows that are not from a file, in rows. For a URL that is read whole, it is good only for progress. */
   size?: number | undefined;
   /** See `stamp.ts`. */
   stamp?: string | undefined;
@@ -29,7 +31,7 @@ export const WHOLE: Extent = { start: 0 };
 /** Where an input is, in a form that can go to a worker. */
 export type Location =
   /** With `isPiece`, it is one of many small files, of which no stamp is wanted. */
-  | { url: string; init: RequestInit; isPiece?: boolean }
+  | { url: string; init: FetchOptions; isPiece?: boolean }
   | { blob: Blob }
   /** In Node only. It is absolute. */
   | { path: string; handle: never }
@@ -39,6 +41,12 @@ export type Location =
 export const BLOCK_BYTES = 256 << 10;
 
 export const ignore = (): void => undefined;
+
+export function joined(blocks: readonly Uint8Array[]): Uint8Array {
+  const all = new Uint8Array(blocks.reduce((sum, { length }) => sum + length, 0));
+  blocks.reduce((at, block) => (all.set(block, at), at + block.length), 0);
+  return all;
+}
 
 /** A source that opens on its first read, and reports every failure by rejecting. */
 export function lazily(open: () => BlockSource): BlockSource {
@@ -111,17 +119,26 @@ export function streamSource(stream: ReadableStream<unknown>): BlockSource {
   }
 }
 
-/** Reads a `Blob`, or the file that a handle gives. */
+/** Explains why a file could not be read. */
+export function unreadable(cause: unknown): never {
+  if (cause instanceof MillraceError) throw cause;
+  const name = cause instanceof DOMException ? cause.name : '';
+  const code = name === 'NotFoundError' ? 'NOT_FOUND' : name === 'NotAllowedError' ? 'PERMISSION_DENIED' : 'DATA_LOSS';
+  throw new MillraceError(code, `the file cannot be read; it may have changed or moved since it was chosen (${messageOf(cause)})`);
+}
+
+/** Reads a `Blob`, or the file that a handle gives. An extent at its start or its end has a stamp. */
 export function fileSource(file: Blob | Promise<Blob>, { start, end }: Extent): BlockSource {
-  let size: number | undefined;
-  const opened = Promise.resolve(file).then((blob) => ({ size } = blob, streamSource(blob.slice(start, end).stream())));
+  let size = 0, sample: Uint8Array | undefined;
+  const opened = Promise.resolve(file).then(async (blob) => {
+    ({ size } = blob);
+    if (start <= 0) sample = await sampleOf(blob);
+    return sample && size <= SMALL_BYTES ? bytesSource(sample, { start, end }) : streamSource(blob.slice(start, end).stream());
+  });
   return {
-    about: () => ({ size }),
-    read: () => opened.then((source) => source.read()).catch((cause: unknown) => {
-      const name = cause instanceof DOMException ? cause.name : '';
-      const code = name === 'NotFoundError' ? 'NOT_FOUND' : name === 'NotAllowedError' ? 'PERMISSION_DENIED' : 'DATA_LOSS';
-      throw new MillraceError(code, `the file cannot be read; it may have changed or moved since it was chosen (${messageOf(cause)})`);
-    }),
+    // Those who want only the size do not pay for the hash.
+    about: () => ({ size, get stamp() { return sample && stampOfSample(size, sample); } }),
+    read: () => opened.then((source) => source.read()).catch(unreadable),
     close: () => void opened.then((source) => source.close(), ignore),
   };
 }

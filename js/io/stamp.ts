@@ -1,12 +1,19 @@
-/** Stamps: short texts that tell one version of a file from another. */
+/** Stamps: short texts that tell one version of a file from another. `stamp-text.ts` has their form. */
 
-import { type Location, WHOLE } from './blocks.js';
+import { stampOfBlob } from './blob-stamp.js';
+import { type Location, unreadable, WHOLE } from './blocks.js';
+import { blobAt, isLocal } from './http/source.js';
+import { stampOfUrl } from './http/survey.js';
 import { openLocation } from './open.js';
 
-export async function stampOf(location: Location, _signal: AbortSignal): Promise<string> {
+export { isSameData } from './stamp-text.js';
+
+/** Looks at the file as it is now. An unchanged file always gives the same text. The core must be loaded. */
+export async function stampOf(location: Location, signal: AbortSignal): Promise<string> {
+  if ('url' in location) return isLocal(location.url) ? stampOfBlob(await blobAt(location.url)) : stampOfUrl(location, signal);
+  if ('blob' in location) return stampOfBlob(location.blob).catch(unreadable);
+  if ('handle' in location) return location.handle.getFile().then(stampOfBlob).catch(unreadable);
   const source = openLocation(location, WHOLE);
   await source.read().finally(() => source.close());
   return source.about?.().stamp ?? '';
 }
-
-export const isSameData = (a: string, b: string): boolean => a === b;

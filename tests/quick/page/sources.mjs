@@ -65,7 +65,7 @@ export default {
   },
 
   async 'what is cut short is DATA_LOSS, not the end'() {
-    await fails(lines(`${await serve(TEXT.repeat(100))}?breakAt=500`), { code: 'DATA_LOSS', message: /broke off/ });
+    await fails(lines(`${await serve(TEXT.repeat(100))}?breakAt=500`, { fetch: { retries: 1 } }), { code: 'DATA_LOSS', message: /broke off/ });
     await fails(lines((await compress(TEXT)).subarray(0, -3)), { code: 'DATA_LOSS', message: /truncated/ });
     const boom = new Error('boom');
     assert.strictEqual((await untilError(textLines(new ReadableStream({ pull: (controller) => controller.error(boom) })))).error, boom);
