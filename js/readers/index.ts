@@ -1,5 +1,6 @@
 export { type ArrayOptions, idx, npy, npz } from './arrays.js';
 export type { ColumnOptions, Columns, ExampleOptions } from './columns.js';
+export { type FolderReadOptions, type LabeledFolder, labeledFolder, type LabeledFolderOptions } from './folder.js';
 export { inferColumns } from './infer.js';
 export {
   type BatchExamplesOptions, files, type FixedLengthOptions, fixedLengthRecords, readBatchExamples, tfExamples, tfRecords,

@@ -38,9 +38,9 @@ export default {
 
   async 'a shard resumes where it stopped'() {
     const shard = tarFile(Object.fromEntries(range(60).flatMap((n) => [[`${n}.bin`, new Uint8Array(30_000)], [`${n}.cls`, `${n}`]])));
-    const dataset = webDataset(await serve(shard), { columns: { bin: 'bytes', cls: 'int32' } }).map(({ cls }) => ({ cls })), iterator = dataset.iterate();
+    const dataset = webDataset(new Blob([shard]), { columns: { bin: 'bytes', cls: 'int32' } }).map(({ cls }) => ({ cls })), iterator = dataset.iterate();
     for (const n of range(45)) assert.equal(plain((await iterator.next()).value).cls, n);
-    const resumeFrom = await iterator.state();
+    const resumeFrom = iterator.state();
     await iterator.close();
     assert.deepEqual(await column(dataset.iterate({ resumeFrom }), 'cls'), range(60).slice(45));
   },
