@@ -11,5 +11,6 @@ mod formats_tar;
 mod formats_text;
 mod pipeline;
 mod reading;
+mod resume;
 mod text;
 mod world;

@@ -3,16 +3,16 @@ use serde_json::{Value, json};
 
 use crate::world::{CALM, World, lines, seeded};
 
-fn split() -> Value {
+pub fn split() -> Value {
     json!({ "text": { "split": { "by": "whitespace", "skipEmpty": true, "maxSplit": null } } })
 }
 
-fn size() -> Value {
+pub fn size() -> Value {
     json!({ "reduce": ["size", null] })
 }
 
 /// A program with one output for each chain of operations on a field.
-fn program(chains: &[(&str, &str, Vec<Value>)]) -> Value {
+pub fn program(chains: &[(&str, &str, Vec<Value>)]) -> Value {
     let (mut nodes, mut outputs) = (Vec::new(), Vec::new());
     for (name, field, ops) in chains {
         nodes.push(json!({ "name": "field", "op": { "field": field }, "inputs": [] }));

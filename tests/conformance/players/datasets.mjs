@@ -1,4 +1,4 @@
-import { fromIterable, zip } from '../../../dist/index.js';
+import { fromIterable, textLines, zip } from '../../../dist/index.js';
 import { dtypeFor, each, isBinary, named, scalarOf, tensorOf } from '../codec.mjs';
 import { groups, INVALID, padded } from '../reference.mjs';
 
@@ -47,6 +47,39 @@ export default {
 
   unbatch: {
     play: (args) => components(datasetOf(args.elements, isBinary(args)).unbatch()),
+  },
+
+  bucket_by_sequence_length: {
+    play: (args) => components(datasetOf(args.elements, isBinary(args)).bucketByLength('c0', {
+      boundaries: args.bucket_boundaries,
+      batchSize: args.bucket_batch_sizes,
+      padToBoundary: args.pad_to_bucket_boundary,
+      dropRemainder: args.drop_remainder,
+      padValues: named((args.padding_values ?? []).map((value) => scalarOf(value, isBinary(args)))),
+    })),
+    rules: {
+      'boundaries that do not rise are refused': ({ bucket_boundaries: all }) => all.some((boundary, i) => boundary <= all[i - 1]) && INVALID,
+      'a row past the last boundary is an invalid argument': (args, tf) => args.pad_to_bucket_boundary && tf.error === 'INTERNAL' && { ...tf, ...INVALID },
+    },
+  },
+
+  concatenate: {
+    play: (args) => components(datasetOf(args.first, isBinary(args)).concat(datasetOf(args.second, isBinary(args)))),
+  },
+
+  interleave: {
+    play({ sources, cycle_length: cycleLength, block_length: blockLength }) {
+      const lines = textLines(sources.map((values) => new Blob([values.join('\n')])));
+      return components(lines.interleave({ cycleLength, blockLength }).map(({ line }) => ({ value: line.toNumber('int32') })));
+    },
+  },
+
+  shard: {
+    play: (args) => components(datasetOf(args.elements, isBinary(args)).shard(args.num_shards, args.index)),
+  },
+
+  take_skip_repeat: {
+    play: (args) => components(args.steps.reduce((dataset, [method, count]) => dataset[method](count), datasetOf(args.elements, isBinary(args)))),
   },
 
   zip: {
