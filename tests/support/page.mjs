@@ -89,6 +89,11 @@ export function watchWorkers() {
       this.addEventListener('message', ({ data }) => this.messages.push(data.type));
       workers.push(this);
     }
+
+    terminate() {
+      this.hasEnded = true;
+      super.terminate();
+    }
   };
   return workers;
 }

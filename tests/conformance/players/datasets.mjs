@@ -59,7 +59,12 @@ export default {
     })),
     rules: {
       'boundaries that do not rise are refused': ({ bucket_boundaries: all }) => all.some((boundary, i) => boundary <= all[i - 1]) && INVALID,
-      'a row past the last boundary is an invalid argument': (args, tf) => args.pad_to_bucket_boundary && tf.error === 'INTERNAL' && { ...tf, ...INVALID },
+      'a row past the last boundary fails at once'({ elements, bucket_boundaries: boundaries, bucket_batch_sizes: sizes }, tf) {
+        if (tf.error !== 'INTERNAL') return undefined;
+        const buckets = elements.map(([{ shape }]) => boundaries.filter((boundary) => boundary <= shape[0]).length), before = buckets.slice(0, buckets.indexOf(boundaries.length));
+        const filled = sizes.reduce((sum, size, bucket) => sum + Math.floor(before.filter((one) => one === bucket).length / size), 0);
+        return { ...INVALID, before_error: tf.before_error?.slice(0, filled) };
+      },
     },
   },
 

@@ -1,0 +1,24 @@
+// Measures a page's memory that cannot shrink: every wasm heap and shared buffer, in the page and in its workers.
+import { configure } from '../../dist/index.js';
+import { watchWorkers } from './page.mjs';
+
+function spy() {
+  const held = [];
+  WebAssembly.Instance = new Proxy(WebAssembly.Instance, { construct: (type, args) => held[held.push(new type(...args)) - 1] });
+  if (globalThis.SharedArrayBuffer) globalThis.SharedArrayBuffer = new Proxy(SharedArrayBuffer, { construct: (type, args) => held[held.push(new type(...args)) - 1] });
+  return () => held.reduce((sum, item) => sum + (item.exports?.memory.buffer ?? item).byteLength, 0);
+}
+
+/** Call it before Millrace starts. Gives a function that gives the megabytes, and the workers. */
+export function watchMemory() {
+  const script = `const bytes = (${spy})(); addEventListener('message', ({ data }) => data.port?.postMessage(bytes())); importScripts('${location.origin}/dist/worker.js');`;
+  configure({ workerUrl: URL.createObjectURL(new Blob([script], { type: 'text/javascript' })) });
+  const ownBytes = spy(), workers = watchWorkers();
+  const ask = (worker) => new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = ({ data }) => resolve(data);
+    worker.postMessage({ port: port2 }, [port2]);
+  });
+  const megabytes = async () => (await Promise.all(workers.filter(({ hasEnded }) => !hasEnded).map(ask))).reduce((sum, bytes) => sum + bytes, ownBytes()) / 1e6;
+  return { megabytes, workers };
+}
