@@ -24,7 +24,7 @@ async function runInPage({ files, code }) {
   return checks;
 }
 
-for (const page of ['recipes.md', 'expressions.md']) {
+for (const page of ['recipes.md', 'expressions.md', 'long-runs.md']) {
   test(`the examples in docs/${page} give what they show`, async () => {
     const text = fs.readFileSync(path.join(ROOT, 'docs', page), 'utf8');
     const files = Array.from(text.matchAll(/```text (\S+)\n([^]*?)```/g), (match) => match.slice(1));
