@@ -36,6 +36,8 @@ export interface Surroundings {
 }
 
 export class Driver implements Requests {
+  /** The inputs that were opened and gave no size. */
+  readonly unsized = new Set<number>();
   readonly #lead: Lead;
   readonly #around: Surroundings;
   readonly #streams = new Map<number, BlockSource>();
@@ -124,6 +126,7 @@ export class Driver implements Requests {
     if (!this.#streams.has(stream)) return;
     if (input !== undefined && !failed) {
       const { size, stamp } = source?.about?.() ?? {};
+      if (size === undefined) this.unsized.add(input);
       this.#lead.describe(stream, input, size, stamp);
     }
     if (block) {

@@ -4,15 +4,17 @@ import { CheckedPlan, Outlet } from '../core/generated/millrace.js';
 import { explain, tray } from '../core/instance.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { cancelled } from '../errors.js';
+import type { Input } from '../io/source.js';
 import { isPauseDue, pause } from '../pause.js';
 import { platform } from '../platform/platform.js';
 import { dequeueInto, NEXT_RUN } from '../queue/end.js';
 import { OwnerEnd } from '../queue/owner.js';
 import { ElementReader } from '../tensor/read.js';
 import type { Element } from '../tensor/types.js';
+import { enter, leave, type Sleeper, tick } from './awake.js';
 import type { IterateOptions } from './iterator.js';
 import { MEMORY_BYTES, Session } from './session.js';
-import { noteStamp } from './stamps.js';
+import { latestStamps, noteStamp } from './stamps.js';
 import { checkPipeline, type IteratorState, type Place, placeOf, saveState } from './state.js';
 import { type Stats, summarize } from './stats.js';
 
@@ -26,9 +28,13 @@ export interface Beginning {
 const READ_AHEAD_BYTES = 4 << 20, READ_AHEAD_PARCELS = 2;
 const PROGRESS_STEP = 0.001;
 
+/** Whether reading it again gives the same, and calls none of the user's code. */
+const isQuiet = (input: Input): boolean => !input.isFleeting && !input.skips && input.name !== 'mapJs';
+
 type Result = IteratorResult<Element, undefined>;
 
-export class Pass {
+export class Pass implements Sleeper {
+  lastUsed = 0;
   readonly #begin: () => Beginning;
   readonly #options: IterateOptions;
   readonly #resumeFrom: IteratorState | undefined;
@@ -41,7 +47,9 @@ export class Pass {
   #interrupt: (() => void) | undefined;
   /** The last `next()` that had to wait, while it does. Later calls line up behind it. */
   #waiting: Promise<Result> | undefined;
-  /** Since it started or resumed. */
+  /** Once it has slept: the files as they were then. */
+  #stamps: Record<string, string> | undefined;
+  /** Besides those taken before `resumeFrom` was saved. */
   #taken = 0;
   #progress: number | undefined;
   #times: { firstMs: number; waitedMs: number; endMs?: number } | undefined;
@@ -54,6 +62,7 @@ export class Pass {
   }
 
   next(): Promise<Result> {
+    this.lastUsed = tick();
     const value = this.#waiting || isPauseDue() ? undefined : this.#take();
     if (value) return Promise.resolve({ done: false, value });
     const wait = (): Promise<Result> => platform.hold(this.#wait());
@@ -125,25 +134,27 @@ export class Pass {
     const { signal, workers, reuseBuffers, memoryBytes = MEMORY_BYTES } = this.#options;
     if (signal?.aborted) return this.#abort();
     signal?.addEventListener('abort', this.#abort);
-    const { blueprint: known, place } = this.#beginning();
+    const { blueprint: known } = this.#beginning(), place = this.#place();
     const blueprint = known instanceof Promise
       ? await Promise.race([known, new Promise<void>((resolve) => { this.#interrupt = resolve; })])
       : known;
     if (!blueprint || this.#ended) return;
     if (this.#resumeFrom) checkPipeline(blueprint, this.#resumeFrom);
 
+    // One that has been woken is in use, and stays awake.
+    if (!this.#stamps && blueprint.inputs.every(isQuiet)) enter(this);
     const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_PARCELS), limitBytes = memoryBytes >>> 2;
     const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes: READ_AHEAD_BYTES, limitBytes }, fields: [], pads: false });
     const session = new Session(blueprint, (error) => this.end(true, error));
     this.#started = { blueprint, session, meters: checked.meters() };
     this.#running = { session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
-    session.start(place, { workers, memoryBytes, stamps: this.#resumeFrom?.data }, () => queue.share(false));
+    session.start(place, { workers, memoryBytes, stamps: this.#stamps ?? this.#resumeFrom?.data }, () => queue.share(false));
   }
 
   /** After the last element taken. */
   #place(): Place {
     const { place } = this.#beginning();
-    if (this.#running && this.#taken > 0) place.shortcut = this.#running.outlet.position();
+    if (this.#running && this.#running.session.takenBytes > 0) place.shortcut = this.#running.outlet.position();
     return { ...place, taken: place.taken + this.#taken };
   }
 
@@ -177,20 +188,32 @@ export class Pass {
     Promise.resolve(this.#waiting).then(end, end);
   }
 
-  end(failed: boolean, error?: unknown): void {
-    if (this.#ended) return;
-    const running = this.#running, hasTrapped = error instanceof Error && error.cause instanceof WebAssembly.RuntimeError;
+  trySleep(): boolean {
+    if (this.#waiting || !this.#started || this.#started.session.mayBeLive) return false;
+    this.#stamps = latestStamps(this.#started.blueprint.inputs);
+    this.#release(false);
+    return true;
+  }
+
+  #release(hasTrapped: boolean): void {
+    const running = this.#running;
+    leave(this);
     if (running && !hasTrapped) {
       this.#place();
       if (this.#progress !== 1) this.#progress = running.outlet.progress();
       running.outlet.free();
     }
-    this.#ended = { failed, error };
     this.#running = undefined;
+    running?.session.stop();
+    running?.queue.detach();
+  }
+
+  end(failed: boolean, error?: unknown): void {
+    if (this.#ended) return;
+    this.#ended = { failed, error };
     if (this.#times) this.#times.endMs = performance.now();
     this.#options.signal?.removeEventListener('abort', this.#abort);
     this.#interrupt?.();
-    running?.session.stop();
-    running?.queue.detach();
+    this.#release(error instanceof Error && error.cause instanceof WebAssembly.RuntimeError);
   }
 }

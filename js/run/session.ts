@@ -39,6 +39,7 @@ export class Session implements Client {
   hired = 0;
   /** Whether it reads anything by URL. */
   isRemote = false;
+  mayBeLive = true;
   tallies: Float64Array | undefined;
   /** Of the output queue: what the consumer has taken, and what was waiting when the lead last reported. */
   takenBytes = 0;
@@ -83,6 +84,7 @@ export class Session implements Client {
       case 'cached': return this.#blueprint.inputs[message.input]?.keep?.(message.blob);
       case 'reading':
         this.tallies = message.tallies;
+        this.mayBeLive = message.mayBeLive;
         this.queuedBytes = Math.max(0, message.sentBytes - this.takenBytes);
         return;
       case 'finished':

@@ -50,6 +50,8 @@ export interface Reading {
   /** Five numbers for each meter, as `Tally` in `src/engine/meter.rs`. */
   tallies: Float64Array;
   sentBytes: number;
+  /** Some URL has had no size, as a live feed would not. */
+  mayBeLive: boolean;
 }
 
 /** The consumer is the limit if it waits for less than this share of its time. */

@@ -49,7 +49,7 @@ export function lead({ plan, options, from, inputs, output: link, closesOutput }
   checked.free();
 
   let sentBytes = 0;
-  const report = (): void => post({ type: 'reading', tallies: driver.tallies(), sentBytes });
+  const report = (): void => post({ type: 'reading', tallies: driver.tallies(), sentBytes, mayBeLive: [...driver.unsized].some((input) => 'location' in (inputs[input] ?? {})) });
 
   async function run(): Promise<void> {
     const sent: Promise<void>[] = [];

@@ -1,5 +1,5 @@
 import { configure, fromIterable, textLines } from '../../../dist/index.js';
-import { assert, collect, eventually, fails, range, serve, sleep, traffic, untilError, watchWorkers } from '../../support/page.mjs';
+import { assert, collect, column, eventually, fails, range, serve, sleep, traffic, untilError, watchWorkers } from '../../support/page.mjs';
 
 export const reload = true;
 
@@ -71,6 +71,16 @@ export default {
     const feed = endless();
     await feed.dataset.iterate().next();
     await eventually(() => gc() ?? feed.closed, 'the iterator is closed');
+  },
+
+  async 'iterators that are left open do not pile up, and each still goes on where it was'({ isolated }) {
+    let buffers = 0;
+    if (isolated) globalThis.SharedArrayBuffer = new Proxy(SharedArrayBuffer, { construct: (type, args) => (buffers++, new type(...args)) });
+    const dataset = textLines(await serve(range(9).join('\n'))).shuffle(4, { seed: 1 }), expected = await column(dataset.iterate({ epoch: 0 }), 'line');
+    const iterators = range(40).map(() => dataset.iterate({ epoch: 0 }));
+    for (const iterator of iterators) await iterator.next();
+    assert.isAtMost(buffers, 20);
+    for (const iterator of iterators) assert.deepEqual(await column(iterator, 'line'), expected.slice(1));
   },
 
   async 'many runs use one worker and a few shared buffers'({ isolated }) {
