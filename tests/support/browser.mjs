@@ -56,6 +56,8 @@ export function pageTests(folder, { timeout = 60_000, context = {} } = {}) {
   describe(folder, () => {
     for (const [browser, isolated] of [['chromium', true], ['chromium', false], ['firefox', true], ['firefox', false]]) {
       const place = `${browser} ${isolated ? 'isolated' : 'plain'}`;
+      const excludes = (words) => words.some((word) => wanted.source.includes(word)) && !words.some((word) => wanted.source.includes(word) && place.includes(word));
+      if (excludes(['chromium', 'firefox']) || excludes(['isolated', 'plain'])) continue;
       test(place, (parent) => withPage({ browser, isolated }, async (page) => {
         const closed = await startServer();
         await closed.close();
