@@ -40,6 +40,7 @@ export { perClassQueues, type PerClassQueuesOptions, rejectionSample, stratified
 export { serve } from './runner/serve.js';
 export type { WorkerFunction } from './runner/user-worker.js';
 export { LookupTable, type SavedTable, type TableDatasetOptions, type TableFileOptions, type TableOptions, type Word } from './table.js';
+export { type Tfjs, type TfjsDataset, type TfjsOptions, toTfjs } from './tfjs.js';
 export type {
   AxisLabel, DataOf, DenseTensor, DType, Element, Fields, FieldSpec, Form, RaggedTensor, ScalarOf, SparseTensor, Tensor, TensorInput, Typed, ValueInput,
 } from './tensor/types.js';
