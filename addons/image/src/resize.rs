@@ -153,8 +153,7 @@ fn convert(image: Image, dtype: DType) -> Result<Image> {
         return Ok(image);
     }
     if image.dtype == DType::Float32 {
-        let levels = image.values::<f32>().iter().map(|level| level.round_ties_even() as u8);
-        return Ok(Image::new(size, dtype, levels.collect()));
+        return Ok(Image::new(size, dtype, narrow(image.values())));
     }
     let mut floats = vec![0.0; checked_len(size, DType::Float32)?];
     floats.chunks_exact_mut(image.stride()).enumerate().for_each(|(y, row)| image.read_row(y, row));

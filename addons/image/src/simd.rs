@@ -1,4 +1,4 @@
-//! Loads and stores of 16 bytes that check their bounds.
+//! Loads and stores of 16 bytes that check their bounds, and conversion between bytes and floats.
 
 pub use std::arch::wasm32::*;
 
@@ -29,4 +29,19 @@ pub fn widen(bytes: &[u8], out: &mut [f32]) {
         }
     }
     out_rest.iter_mut().zip(rest).for_each(|(out, &byte)| *out = byte.into());
+}
+
+/// Each level as the nearest byte.
+pub fn narrow(levels: &[f32]) -> Vec<u8> {
+    // Adding 2^23 rounds a level to a whole number, and leaves that in the low bits.
+    let (low, high, shift) = (f32x4_splat(0.0), f32x4_splat(255.0), f32x4_splat(8_388_608.0));
+    let whole = |four| v128_andnot(f32x4_add(f32x4_pmin(high, f32x4_pmax(low, four)), shift), shift);
+    let mut bytes = vec![0; levels.len()];
+    let ((blocks, rest), (out_blocks, out_rest)) = (levels.as_chunks::<16>(), bytes.as_chunks_mut::<16>());
+    for (block, out) in blocks.iter().zip(out_blocks) {
+        let half = |at: usize| i16x8_narrow_i32x4(whole(load(block, at)), whole(load(block, at + 4)));
+        store(out, 0, u8x16_narrow_i16x8(half(0), half(8)));
+    }
+    out_rest.iter_mut().zip(rest).for_each(|(out, level)| *out = level.round_ties_even() as u8);
+    bytes
 }
