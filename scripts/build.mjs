@@ -103,5 +103,5 @@ export async function build() {
   await buildForNode();
   if (isDebug) return;
   run('tsc', []);
-  fs.cpSync(path.join(GENERATED, 'millrace.d.ts'), path.join(DIST, 'core/generated/millrace.d.ts'));
+  (await import('./declarations.mjs')).pruneDeclarations(DIST, ['index.d.ts', ...ADD_ONS.map((name) => `${name}/index.d.ts`)]);
 }

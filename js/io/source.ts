@@ -18,6 +18,7 @@ type OneSource = string | URL | Blob | FileSystemFileHandle | ArrayBuffer | Arra
  */
 export type Source = OneSource | readonly OneSource[];
 
+/** How a source is fetched and unpacked. */
 export interface SourceOptions {
   /** By default gzip and zstd are known by their first bytes. */
   compression?: Compression;
@@ -27,11 +28,13 @@ export interface SourceOptions {
   fetch?: Omit<RequestInit, 'signal'>;
 }
 
+/** How a source of text is fetched and decoded. */
 export interface TextOptions extends SourceOptions {
   /** Any label that `TextDecoder` knows, such as `'windows-1252'`. The default is UTF-8. */
   encoding?: string;
 }
 
+/** The options that every reader has. */
 export interface ReaderOptions extends SourceOptions {
   /** With `'skip'`, a record that cannot be parsed is left out, and counted in the iterator's `stats()`. */
   onError?: 'fail' | 'skip';

@@ -24,6 +24,7 @@ function listen(name: string, receive: (message: Message, send: (message: Messag
   return channel;
 }
 
+/** Lets other tabs of the same origin use a queue, by name. */
 export class Feeder {
   readonly #channel: BroadcastChannel;
 

@@ -10,6 +10,7 @@ import { type Backing, openQueue, Queue } from './queue.js';
 
 type Specs = Record<string, FieldSpec>;
 
+/** The options that every kind of queue has. */
 export interface QueueOptions<F extends Specs = Specs> {
   /** The most elements that it holds before enqueues wait. `Infinity`, or a negative number, is no limit. */
   capacity: number;
@@ -18,6 +19,7 @@ export interface QueueOptions<F extends Specs = Specs> {
   sharedName?: string;
 }
 
+/** The options of a `RandomShuffleQueue`. */
 export interface RandomShuffleQueueOptions<F extends Specs = Specs> extends QueueOptions<F> {
   /** Until the queue is closed, dequeues leave at least this many elements in it, which keeps the order mixed. */
   minAfterDequeue?: number;
@@ -26,6 +28,7 @@ export interface RandomShuffleQueueOptions<F extends Specs = Specs> extends Queu
   dynamicPad?: boolean;
 }
 
+/** The options of a `PriorityQueue`. */
 export interface PriorityQueueOptions<F extends Specs = Specs> extends QueueOptions<F> {
   /** The field, one number for each element, whose lowest value comes out first. */
   priorityField: NoInfer<keyof F & string>;

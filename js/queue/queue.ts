@@ -15,16 +15,19 @@ import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type QueueEnd, t
 import { OwnerEnd } from './owner.js';
 import { CONSUMER, PRODUCER } from './protocol.js';
 
+/** The options of a call that may have to wait. */
 export interface CallOptions {
   /** Ends a wait. Nothing is lost: a call that has already got its turn succeeds all the same. */
   signal?: AbortSignal | undefined;
 }
 
+/** The options of `dequeue`, `dequeueMany` and `dequeueUpTo`. */
 export interface DequeueOptions extends CallOptions {
   /** Reuse the typed arrays' buffers, which is faster. The result is then good only until the next such call. */
   reuseBuffers?: boolean;
 }
 
+/** What a queue's `stats()` gives. */
 export interface QueueStats extends Status {
   /** `Infinity` if the queue is unbounded. */
   capacity: number;
@@ -189,6 +192,7 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
     return (await this.stats()).size;
   }
 
+  /** Whether the queue takes no more elements. It may still hold some. */
   async isClosed(): Promise<boolean> {
     return (await this.stats()).closed;
   }

@@ -8,6 +8,7 @@ import { checkOptions, describe, integer } from '../options.js';
 import { Queue } from '../queue/queue.js';
 import type { Fields } from '../tensor/types.js';
 
+/** The options of the function `batch`. */
 export interface BatchHelperOptions {
   /** Each element is itself many rows, along its first axis. */
   enqueueMany?: boolean;
@@ -17,6 +18,7 @@ export interface BatchHelperOptions {
   dynamicPad?: boolean;
 }
 
+/** The options of `shuffleBatch`. */
 export interface ShuffleBatchOptions extends BatchHelperOptions {
   /** Each row is drawn from among at least this many more, until the data runs out. */
   minAfterDequeue: number;

@@ -9,6 +9,7 @@ import { ElementReader } from '../tensor/read.js';
 import type { Element, Fields } from '../tensor/types.js';
 import { ParcelWriter } from '../tensor/write.js';
 
+/** What a `QueueRunner` gives to a producer function. */
 export interface ProducerContext<S extends Fields = Fields, Args = unknown> {
   queue: Queue<S>;
   /** Which of the producer's threads this is, from 0. */

@@ -15,12 +15,14 @@ import { datasetOf } from './batching.js';
 import type { Coordinator } from './coordinator.js';
 import { type Producer, QueueRunner, runInto } from './runner.js';
 
+/** The options of a helper that makes a queue and starts filling it. */
 export interface FillOptions {
   capacity?: number;
   /** Stops and joins the threads. Without one, they stop when the queue is closed or released. */
   coordinator?: Coordinator;
 }
 
+/** The options of `inputProducer` and `stringInputProducer`. */
 export interface EpochOptions extends FillOptions {
   /** How many times to go through the data. The default is for ever, as in TensorFlow. */
   epochs?: number;
@@ -65,6 +67,7 @@ export function stringInputProducer(names: string | readonly string[], options: 
   return inputProducer(list.flatMap(expand), options);
 }
 
+/** The options of `enqueueData`. */
 export interface EnqueueDataOptions extends EpochOptions {
   /** With `shuffle`. The default is a quarter of the capacity. */
   minAfterDequeue?: number;
@@ -84,6 +87,7 @@ export function enqueueData(data: unknown, options: EnqueueDataOptions = {}): un
   return fill(fieldsOf('enqueueData', rows), [rows], { ...options, capacity }, shuffle ? randomOrder(minAfterDequeue, seed) : 'fifo');
 }
 
+/** The options of `prefetchQueue`. */
 export interface PrefetchQueueOptions extends FillOptions {
   /** How many workers run the dataset. */
   threads?: number;
@@ -99,6 +103,7 @@ export function prefetchQueue<S extends Fields>(source: Dataset<S> | Queue<S>, o
   return fill(fieldsOf('prefetchQueue', dataset), [producer], { capacity: 8, ...options }, 'fifo', options.dynamicPad);
 }
 
+/** The options of `parallelRead`. */
 export interface ParallelReadOptions extends FillOptions {
   /** How many files are read at once. The default is 4. */
   readers?: number;

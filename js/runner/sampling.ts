@@ -23,6 +23,7 @@ export function rejectionSample<S extends Fields>(
   return (datasetOf('rejectionSample', source) as Dataset<S>).filterBy(probability, (result) => apply('rejectionSample', { chance }, [result]));
 }
 
+/** The options of `stratifiedSample`. */
 export interface StratifiedSampleOptions<S extends Fields = Fields> {
   /** The field that holds each row's class, from 0. */
   label: keyof S & string;
@@ -47,6 +48,7 @@ export function stratifiedSample<S extends Fields>(source: Dataset<S> | Queue<S>
   return datasetOf('stratifiedSample', source).withStage({ balance });
 }
 
+/** The options of `perClassQueues`. */
 export interface PerClassQueuesOptions<S extends Fields = Fields> extends FillOptions {
   /** The field that holds each row's class, from 0. */
   label: keyof S & string;

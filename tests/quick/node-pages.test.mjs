@@ -9,9 +9,11 @@ const MODULES = {
   'array-files': undefined,
   csv: undefined,
   expressions: undefined,
+  'main-job': undefined,
   queues: /another document/,
   readers: undefined,
   runners: undefined,
+  shards: undefined,
   sources: /every kind of source/,
   stages: undefined,
 };

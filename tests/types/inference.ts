@@ -1,6 +1,6 @@
 // Compiled against the built package, never run. Each line states a type, or that a mistake is caught.
 import {
-  csv, type Dataset, type DenseTensor, type Element, fromArrays, fromIterable, jsonLines, libsvm, LookupTable, random, type RaggedTensor,
+  csv, type Dataset, type DenseTensor, type Element, fromArrays, fromIterable, jsonLines, libsvm, LookupTable, mix, random, type RaggedTensor,
   type SparseTensor, stack, textLines, tfExamples, transform, where, zip,
 } from 'millrace';
 
@@ -44,3 +44,31 @@ lines.map((row) => ({ x: row.en.append('x') }));
 ids.paddedBatch(2, { padValues: { src: '</s>' } });
 // @ts-expect-error A filter needs one bool for each row.
 ids.filter((row) => row.src.gt(0));
+
+type Text = DenseTensor<'string'>;
+type Ints = DenseTensor<'int32'>;
+const tokens = ids.map(({ src }) => ({ src })), { train } = lines.split({ train: 0.9, test: 0.1 }), [first, second] = lines.split([0.5, 0.5]);
+
+yields<{ en: Text; vi: Text }>()(mix([train, first]).concat(second).interleave(first).skip(1).take(9).shard(2, 0).shuffle('all').cache('a').repeat().prefetch(1));
+yields<{ en: Text; vi: Text; key: Text }>()(lines.withKeys());
+yields<{ en: DenseTensor<'bytes'>; vi: Text }>()(lines.readFile('en', { base: '/' }));
+yields<{ en: Text; vi: Text; file: DenseTensor<'bytes'> }>()(lines.readFile('en', { base: document.createElement('input').files ?? [], into: 'file' }));
+yields<{ src: Ints }>()(tokens.bucketByLength('src', { maxTokens: 99 }).unbatch());
+yields<{ src: Ints; segmentIds: Ints; positions: Ints }>()(tokens.pack(9));
+yields<{ n: Ints }>()(lines.mapJs((row) => ({ n: row.en.data.length }), { fields: { n: 'int32' } }));
+void (await tokens.toArray() satisfies { src: Ints }[], tokens.toReadableStream() satisfies ReadableStream<{ src: Ints }>, (await tokens.preview())[0]?.src);
+
+// @ts-expect-error There is no such field to read.
+lines.readFile('de', { base: '/' });
+// @ts-expect-error There is no such field to measure.
+tokens.bucketByLength(['src', 'de'], { batchSize: 2 });
+// @ts-expect-error There is no such field to pad.
+tokens.pack(9, { padValues: { de: 0 } });
+// @ts-expect-error There is no such field in a batch.
+void (await tokens.batch(2).toArray())[0]?.de;
+// @ts-expect-error There is no such part.
+void lines.split({ train: 1 }).test;
+// @ts-expect-error The fields differ.
+lines.concat(tokens);
+// @ts-expect-error The fields differ.
+lines.interleave([tokens]);
