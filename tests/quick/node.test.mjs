@@ -73,7 +73,7 @@ test('a pass resumes, and notices a file that has changed or is changing', async
   const resumed = rest();
   assert.match((await resumed.next()).value.line.data[0], /^3 /);
   await resumed.close();
-  write(folder, { 'long.txt': LONG.replaceAll('x', 'y') });
+  write(folder, { 'long.txt': `${LONG.slice(0, -1)}y` });
   await fails(rest().next(), { code: 'FAILED_PRECONDITION', source: 'long.txt', message: /changed/ });
   await fails(async () => { for await (const _ of iterator); }, { code: 'DATA_LOSS', message: /changed/ });
 });
