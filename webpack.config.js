@@ -1,24 +1,30 @@
-// The demo page. It imports the built package by name, as a user's app does.
-import fs from 'node:fs';
+// The demo page. It imports the built package by name, as a user's app does. `webpack` writes a static site to www/dist.
 import { fileURLToPath } from 'node:url';
-import webpack from 'webpack';
+import { emitData } from './www/data.mjs';
 
 const www = (/** @type {string} */ file) => fileURLToPath(new URL(`www/${file}`, import.meta.url));
+
+/** TensorFlow.js as one finished file, which spares webpack a thousand modules. */
+const TFJS = www('../node_modules/@tensorflow/tfjs/dist/tf.es2017.min.js');
 
 /** @type {import('webpack').Configuration} */
 export default {
   mode: 'production',
-  entry: { main: [www('main.ts'), www('index.html')] },
-  output: { path: www('dist'), clean: true },
-  resolve: { extensionAlias: { '.js': ['.ts', '.js'] } },
+  entry: { main: [www('main.ts'), www('index.html'), www('style.css')] },
+  output: { path: www('dist'), chunkFilename: '[contenthash].js', clean: true },
+  resolve: { extensionAlias: { '.js': ['.ts', '.js'] }, alias: { '@tensorflow/tfjs$': TFJS } },
   module: {
-    rules: [
-      { test: www('sample.ts'), loader: www('corpus.cjs'), sideEffects: true },
-      { test: /\.ts$/, exclude: www('sample.ts'), loader: 'esbuild-loader', options: { target: 'es2022' } },
-      { test: /\.html$/, type: 'asset/resource', generator: { filename: '[base]' }, sideEffects: true },
-    ],
+    noParse: TFJS,
+    rules: [{
+      oneOf: [
+        // The page shows the files that it runs.
+        { resourceQuery: /^\?source$/, type: 'asset/source' },
+        { test: /\.ts$/, loader: 'esbuild-loader', options: { target: 'es2022' } },
+        { test: /\.(html|css)$/, type: 'asset/resource', generator: { filename: '[base]' }, sideEffects: true },
+      ],
+    }],
   },
-  plugins: [new webpack.DefinePlugin({ JOB_SOURCE: JSON.stringify(fs.readFileSync(www('job.ts'), 'utf8')) })],
+  plugins: [emitData],
   optimization: { minimize: false },
   performance: false,
   stats: 'errors-warnings',
