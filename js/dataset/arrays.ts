@@ -1,10 +1,10 @@
 /** A dataset of columns that are already in memory. */
 
-import { hashOf } from '../core/instance.js';
 import type { AxisLabel, Type } from '../core/plan.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { BLOCK_BYTES, type BlockSource, ignore } from '../io/blocks.js';
 import { checkOptions, describe, isRecord } from '../options.js';
+import { hashOfValues } from '../run/fingerprint.js';
 import { isTypedArray } from '../tensor/dtype.js';
 import { declaredFields, inferType, labelsOf } from '../tensor/fields.js';
 import { flatten, product } from '../tensor/flatten.js';
@@ -90,7 +90,7 @@ function rowsOf(column: unknown, field: FieldTarget): Rows {
 }
 
 /** Writes pieces of about a block, starting small because the size of a row is not known. */
-function piecesOf(fields: readonly FieldTarget[], columns: readonly Rows[], length: number): BlockSource & { next(): Uint8Array | undefined } {
+function piecesOf(fields: readonly FieldTarget[], columns: readonly Rows[], length: number): BlockSource {
   const writer = new ParcelWriter(fields);
   let at = 0, step = 1;
   function write(rows: number): Uint8Array {
@@ -105,8 +105,7 @@ function piecesOf(fields: readonly FieldTarget[], columns: readonly Rows[], leng
     step = Math.ceil(rows * Math.min(64, BLOCK_BYTES / writer.byteLength));
     return writer.finish();
   }
-  const next = (): Uint8Array | undefined => (at < length ? write(Math.min(step, length - at)) : undefined);
-  return { next, read: () => Promise.resolve(next()), close: ignore, about: () => ({ size: length }) };
+  return { read: () => Promise.resolve(at < length ? write(Math.min(step, length - at)) : undefined), close: ignore, about: () => ({ size: length }) };
 }
 
 /**
@@ -136,11 +135,6 @@ export function fromArrays(columns: unknown, options: { fields?: Record<string, 
       throw error instanceof MillraceError ? placed(error, { source: 'fromArrays', field: field.name }) : error;
     }
   });
-  const open = (): ReturnType<typeof piecesOf> => piecesOf(fields, rows, length ?? 0);
-  function identity(): string {
-    const pieces = open(), hashes = [];
-    for (let piece; (piece = pieces.next());) hashes.push(hashOf(piece));
-    return hashes.join();
-  }
-  return new Dataset(fromSource({ parcels: fields }, [{ name: 'fromArrays', unit: 'record', open, identity }]));
+  const open = (): BlockSource => piecesOf(fields, rows, length ?? 0);
+  return new Dataset(fromSource({ parcels: fields }, [{ name: 'fromArrays', unit: 'record', open, identity: () => hashOfValues(columns) }]));
 }

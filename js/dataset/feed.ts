@@ -39,7 +39,7 @@ export class ElementFeed implements BlockSource {
   }
 
   async #fill(): Promise<void> {
-    const deadline = performance.now() + SLICE_MS;
+    const deadline = Date.now() + SLICE_MS;
     try {
       do {
         const next = this.#iterator.next(), result = 'then' in next ? await next : next;
@@ -47,7 +47,7 @@ export class ElementFeed implements BlockSource {
         if (this.#ended) return;
         this.#add(result.value);
         if (this.#writer.rows === 1) this.#onFirst?.();
-      } while (this.#writer.byteLength < BLOCK_BYTES && performance.now() < deadline);
+      } while (this.#writer.byteLength < BLOCK_BYTES && Date.now() < deadline);
     } catch (error) {
       this.close();
       this.#ended = { failed: true, error };

@@ -3,6 +3,7 @@
 import { invalid } from '../errors.js';
 import { once } from '../io/source.js';
 import { checkOptions, describe, isRecord } from '../options.js';
+import { hashOfValues } from '../run/fingerprint.js';
 import { declaredFields, inferType, labelsOf } from '../tensor/fields.js';
 import type { Declared, DTypeOf, FieldSpec, FormOf, Typed, ValueInput } from '../tensor/types.js';
 import type { FieldTarget } from '../tensor/write.js';
@@ -28,7 +29,7 @@ function opener(source: unknown): () => AnyIterator {
 
 function feed(source: unknown, fields: readonly FieldTarget[], open: () => AnyIterator): Blueprint {
   const size = Array.isArray(source) ? source.length : undefined;
-  const facts = { name: SOURCE, unit: 'record', isOneShot: isOneShot(source), isFleeting: true, identity: () => String(size) } as const;
+  const facts = { name: SOURCE, unit: 'record', isOneShot: isOneShot(source), isFleeting: size === undefined, identity: () => hashOfValues(size ? source : null) } as const;
   return fromSource({ parcels: [...fields] }, [{ ...facts, open: () => Object.assign(new ElementFeed(open(), fields), { about: () => ({ size }) }) }]);
 }
 

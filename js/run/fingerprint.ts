@@ -9,6 +9,15 @@ const METHODS: Record<string, string> = { files: 'the reader', parcels: 'the sou
 
 const known = new WeakMap<Blueprint, string[]>();
 
+/** What JSON would lose, refuse or be slow with. */
+function spelled(_: string, value: unknown): unknown {
+  if (ArrayBuffer.isView(value)) return hashOf(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+  return typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
+}
+
+/** For rows that are in memory. */
+export const hashOfValues = (values: unknown): string => hashOf(JSON.stringify(values, spelled));
+
 function kindOf(part: SourcePlan | StagePlan): string {
   return typeof part === 'string' ? part : Object.keys('pick' in part ? part.pick : part)[0] as string;
 }
@@ -18,7 +27,7 @@ function describe({ plan, inputs, assets }: Blueprint): string[] {
   function steady(key: string, value: unknown): unknown {
     if (key === 'lookup' || key === 'asset') return assetOf(value);
     if (key === 'words' && Array.isArray(value)) return [assetOf(value[0]), value[1]];
-    return typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
+    return spelled(key, value);
   }
   let claimed = 0;
   function entry(part: SourcePlan | StagePlan, content: unknown = part): string {

@@ -4,13 +4,15 @@ import { heap, tray } from '../core/instance.js';
 import type { Field } from '../core/plan.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { describe, isRecord } from '../options.js';
-import { ARRAYS, DTYPES, KINDS, Views } from './dtype.js';
+import { type ArrayClass, ARRAYS, DTYPES, KINDS, Views } from './dtype.js';
 import { type Flat, flatten, product, type Target } from './flatten.js';
 import type { TypedArray } from './types.js';
 
 export type FieldTarget = Field & Target;
 
 const ELEMENTS = 0, STACKED = 1, HEADER_BYTES = 8;
+/** The dtypes with codes below this. */
+const FLOATS = 2;
 const MAX_BYTES = 2 ** 30;
 const NO_INDEX: Flat['index'] = [];
 
@@ -23,11 +25,14 @@ interface Slot {
   /** If the field is numeric and of one shape: the class and length of a typed array that is one value of it. */
   array: unknown;
   length: number;
+  /** If it takes a plain number, or a list of them: the rank, 0 or 1. */
+  plainRank: number | undefined;
 }
 
 function slotOf(field: FieldTarget): Slot {
   const { dtype, kind, shape } = field.type, code = DTYPES.indexOf(dtype);
-  return { field, code, array: ARRAYS[code], length: kind === 'dense' && shape ? product(shape) : NaN };
+  const isPlain = kind === 'dense' && ARRAYS[code] && dtype !== 'int64' && dtype !== 'bool' && shape && shape.length < 2;
+  return { field, code, array: ARRAYS[code], length: kind === 'dense' && shape ? product(shape) : NaN, plainRank: isPlain ? shape.length : undefined };
 }
 
 export class ParcelWriter {
@@ -104,7 +109,9 @@ export class ParcelWriter {
     const slots = this.#slots, values = element as Record<string, unknown>;
     let keys = 0;
     if (typeof element === 'object') for (const _ in element) keys++;
-    if (keys === slots.length && slots.every((slot) => values[slot.field.name] !== undefined)) return values;
+    let isWhole = keys === slots.length;
+    for (let at = 0; isWhole && at < keys; at++) isWhole = values[(slots[at] as Slot).field.name] !== undefined;
+    if (isWhole) return values;
     const names = slots.map((slot) => slot.field.name).join(', ');
     if (!isRecord(element)) throw invalid(`expected an object with the fields ${names}, found ${describe(element)}`);
     throw invalid(`expected the fields ${names}, found ${Object.keys(element).filter((key) => element[key] !== undefined).join(', ') || 'none'}`);
@@ -115,8 +122,31 @@ export class ParcelWriter {
     return error instanceof MillraceError ? placed(error, { field: field.name }) : error;
   }
 
-  #writeRow({ field, code, array, length }: Slot, value: unknown): void {
-    const { dtype, shape } = field.type;
+  /** Writes a number or an array of them with no copy between. Returns false at anything that `flatten` must judge. */
+  #writePlain({ field, code, plainRank }: Slot, value: unknown): boolean {
+    const count = plainRank ? (value as unknown[]).length : 1, width = (ARRAYS[code] as ArrayClass).BYTES_PER_ELEMENT;
+    const start = this.#at, dataAt = start + (plainRank ? 24 : 16), end = dataAt + 8 * Math.ceil(count * width / 8);
+    this.#reserve(end);
+    const { words, arrays } = this.#views, array = arrays[code] as Float64Array, first = (this.#base + dataAt) / width, head = (this.#base + start) / 4;
+    const mayRound = code < FLOATS && !field.inferred;
+    for (let i = 0; i < count; i++) {
+      const item = plainRank ? (value as unknown[])[i] : value;
+      if (typeof item !== 'number') return false;
+      array[first + i] = item;
+      if (!mayRound && array[first + i] !== item && (code >= FLOATS || Number.isInteger(item))) return false;
+    }
+    words[head] = code << 8 | (plainRank as number) << 16;
+    words[head + 1] = 0;
+    words[head + 2] = count;
+    words[head + 3] = count * width;
+    if (plainRank) words[head + 4] = count;
+    this.#at = end;
+    return true;
+  }
+
+  #writeRow(slot: Slot, value: unknown): void {
+    const { field, code, array, length, plainRank } = slot, { dtype, shape } = field.type;
+    if ((plainRank === 0 || (plainRank === 1 && Array.isArray(value))) && this.#writePlain(slot, value)) return;
     if (array && (value as TypedArray | undefined)?.constructor === array && (value as TypedArray).length === length) {
       this.#write({ kind: 'dense', dtype, dims: shape as number[], index: NO_INDEX, values: value as TypedArray }, code, false);
     } else {

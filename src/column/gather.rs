@@ -43,6 +43,37 @@ pub(super) fn gather_in_place(like: &Column, picks: &mut Picks<Column>) -> Colum
     }
 }
 
+pub(super) fn pick(column: &Column, rows: &[u32]) -> Column {
+    #[inline(never)]
+    fn values<T: Pod>(all: &[T], rows: &[u32]) -> Vec<T> {
+        let mut out = vec![T::zeroed(); rows.len()];
+        out.iter_mut().zip(rows).for_each(|(value, &row)| *value = all[row as usize]);
+        out
+    }
+    match *column {
+        Column::Numbers { dtype, .. } if dtype.width() == 1 => {
+            Column::numbers(dtype, values::<u8>(column.values(), rows))
+        }
+        Column::Numbers { dtype, .. } if dtype.width() == 4 => {
+            Column::numbers(dtype, values::<u32>(column.values(), rows))
+        }
+        Column::Strings(ref strings) => Column::Strings(strings.with_spans(values(&strings.spans, rows))),
+        _ => column.select(rows.iter().map(|&row| row as usize..row as usize + 1)),
+    }
+}
+
+/// The indices of the flags that are set.
+#[inline(never)]
+pub fn indices_where(flags: &[u8]) -> Vec<u32> {
+    let (mut indices, mut count) = (vec![0; flags.len()], 0);
+    for (&flag, index) in flags.iter().zip(0..) {
+        indices[count] = index;
+        count += usize::from(flag != 0);
+    }
+    indices.truncate(count);
+    indices
+}
+
 /// The count of rows, and whether each pick is exactly one.
 #[inline(never)]
 fn count_rows(picks: &Picks<Column>) -> (usize, bool) {

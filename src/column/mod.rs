@@ -10,6 +10,7 @@ pub mod numbers;
 mod scalar;
 mod strings;
 mod types;
+pub mod utf8;
 
 use std::ops::Range;
 
@@ -19,7 +20,7 @@ use bytes::Bytes;
 use crate::error::Fault;
 pub use buffer::Buffer;
 pub use chunk::{Chunk, Origin};
-pub use gather::{Picks, gather, runs_where};
+pub use gather::{Picks, gather, indices_where, runs_where};
 pub use scalar::Scalar;
 pub use strings::{Span, Strings, StringsBuilder};
 pub use types::{AxisLabel, DType, Dim, Field, Kind, MAX_RANK, Type, find_field, show_dims};
@@ -257,6 +258,11 @@ impl Column {
             level = items;
         }
         offsets
+    }
+
+    /// The rows at these indices. Strings share their text.
+    pub fn pick(&self, rows: &[u32]) -> Column {
+        gather::pick(self, rows)
     }
 
     /// A copy of the given runs of rows.

@@ -44,6 +44,25 @@ impl Strings {
         Self { spans: spans.into(), bytes: self.bytes.clone() }
     }
 
+    /// The least span of the buffer that holds them all, unless most of that would be unused.
+    fn cover(&self) -> Option<Span> {
+        let [start, end] =
+            self.spans.iter().fold([u32::MAX, 0], |[start, end], span| [start.min(span[0]), end.max(span[1])]);
+        (end.saturating_sub(start) as usize / 2 <= self.text_bytes()).then_some([start.min(end), end])
+    }
+
+    /// The same strings, in a buffer that holds little else.
+    pub fn trimmed(&self) -> Self {
+        let Some([start, end]) = self.cover() else { return self.packed(0..self.len()) };
+        let spans: Vec<Span> = self.spans.iter().map(|span| [span[0] - start, span[1] - start]).collect();
+        Self { spans: spans.into(), bytes: self.bytes.slice(start as usize..end as usize) }
+    }
+
+    /// A copy of some, end to end.
+    pub fn packed(&self, range: Range<usize>) -> Self {
+        Column::Strings(self.clone()).select([range]).strings().clone()
+    }
+
     pub fn text_bytes(&self) -> usize {
         self.spans.iter().fold(0, |sum: usize, [start, end]| sum.saturating_add((end - start) as usize))
     }

@@ -42,10 +42,11 @@ fn interleave(parts: &[&Column]) -> Column {
             }
             Column::numbers(dtype, out)
         }
-        _ => gather(
-            parts[0],
-            &(0..rows).flat_map(|row| parts.iter().map(move |&part| (part, row..row + 1))).collect::<Vec<_>>(),
-        ),
+        _ => {
+            let mut order = Vec::with_capacity(rows * parts.len());
+            (0..rows as u32).for_each(|row| order.extend((0..parts.len() as u32).map(|part| part * rows as u32 + row)));
+            gather(parts[0], &parts.iter().map(|&part| (part, 0..rows)).collect::<Vec<_>>()).pick(&order)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::logic::require_bool;
 use super::value::Value;
 use crate::column::append::{Appender, Cells};
-use crate::column::{Column, Kind, Scalar, Type, offsets_of, runs_where};
+use crate::column::{Column, Kind, Scalar, Type, indices_where, offsets_of};
 use crate::error::{Fault, Result};
 use crate::{ensure, error};
 
@@ -42,12 +42,12 @@ pub fn at(list: &Value, index: i32, axis: i32) -> Result<Value> {
         } else {
             items.clone().nth(index as usize)
         } {
-            Some(item) => Ok(item..item + 1),
+            Some(item) => Ok(item as u32),
             None => Err(error!(InvalidArgument, "there is no item {index} in a list of {}", items.len()).at_index(row)),
         };
         Ok(lists
             .inner()
-            .select((0..lists.len()).map(|row| (row, lists.row(row))).map(pick).collect::<Result<Vec<_>, _>>()?))
+            .pick(&(0..lists.len()).map(|row| (row, lists.row(row))).map(pick).collect::<Result<Vec<_>, _>>()?))
     });
     Ok(item.keeping_markers())
 }
@@ -72,9 +72,9 @@ pub fn slice(list: &Value, start: i32, end: Option<i32>, axis: i32) -> Result<Va
 
 pub fn reverse(list: &Value, axis: i32) -> Result<Value> {
     let reversed = list.map_lists(list.ty.clone(), list.axis(axis)?, |lists| {
-        Ok(lists.with_items(
-            lists.inner().select((0..lists.len()).flat_map(|row| lists.row(row).rev()).map(|item| item..item + 1)),
-        ))
+        let mut order: Vec<u32> = (0..lists.inner().len() as u32).collect();
+        lists.offsets().windows(2).for_each(|list| order[list[0] as usize..list[1] as usize].reverse());
+        Ok(lists.with_items(lists.inner().pick(&order)))
     });
     Ok(reversed.keeping_markers())
 }
@@ -92,10 +92,7 @@ pub fn mask(list: &Value, mask: &Value) -> Result<Value> {
         let flags = inputs[1].values::<u8>();
         inputs[0].map_level(depth, &|lists| {
             let lengths = (0..lists.len()).map(|row| flags[lists.row(row)].iter().map(|&flag| usize::from(flag)).sum());
-            Ok(Column::list(
-                offsets_of(lengths),
-                lists.inner().select(runs_where(flags.len(), |item| flags[item] != 0)),
-            ))
+            Ok(Column::list(offsets_of(lengths), lists.inner().pick(&indices_where(flags))))
         })
     });
     Ok(kept.keeping_markers())

@@ -78,12 +78,10 @@ pub fn choose(condition: &Value, then: &Value, otherwise: &Value) -> Result<Valu
         return Ok(Value::new(ty, &[condition, &branches[0], &branches[1]], Rule::Branch).keeping_markers());
     }
     let chosen = elementwise(&[condition, &then, &otherwise], then.ty.dtype, |flat| {
-        let mut end = 0;
-        let picks = flat[0].values::<u8>().chunk_by(|a, b| a == b).map(|run| {
-            end += run.len();
-            (&flat[2 - usize::from(run[0])], end - run.len()..end)
-        });
-        Ok(gather(&flat[1], &picks.collect::<Vec<_>>()))
+        let (flags, len) = (flat[0].values::<u8>(), flat[0].len());
+        let order: Vec<u32> =
+            flags.iter().zip(0..).map(|(&flag, index)| index + u32::from(flag) * len as u32).collect();
+        Ok(gather(&flat[1], &[(&flat[2], 0..len), (&flat[1], 0..len)]).pick(&order))
     });
     Ok(chosen?.keeping_markers())
 }

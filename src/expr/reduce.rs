@@ -6,8 +6,9 @@ use super::arithmetic::{Binary, require_number};
 use super::logic::{flags, require_bool};
 use super::text::check_size;
 use super::value::Value;
+use crate::column::append::Appender;
 use crate::column::numbers::{narrow, widen};
-use crate::column::{Column, DType, StringsBuilder, Type};
+use crate::column::{Column, DType, Strings, Type};
 use crate::error::{Fault, Result};
 use crate::{ensure, error};
 
@@ -88,18 +89,21 @@ fn join(
     groups: impl Iterator<Item = std::ops::Range<usize>>,
     separator: &[u8],
 ) -> Result<Column, Fault> {
-    let mut out = StringsBuilder::default();
+    let (strings, padded, mut spans) = (flat.strings(), [separator, &[0; 256]].concat(), Vec::new());
+    let (bytes, all, mut size) = (&*strings.bytes, &*strings.spans, strings.text_bytes() as u64);
+    let mut out =
+        Appender::with_capacity((size as usize).saturating_add(all.len() * separator.len().min(8)).min(1 << 24));
     for (index, group) in groups.enumerate() {
-        check_size(out.bytes.len() as u64 + group.len() as u64 * separator.len() as u64)
-            .map_err(|error| error.at_index(index))?;
-        out.push_with(|bytes| {
-            for (at, text) in flat.strings().range(group).enumerate() {
-                bytes.extend_from_slice(if at == 0 { b"" } else { separator });
-                bytes.extend_from_slice(text);
-            }
-        });
+        size += group.len() as u64 * separator.len() as u64;
+        check_size(size).map_err(|error| error.at_index(index))?;
+        let first = out.len() as u32;
+        for (at, &[start, end]) in all[group].iter().enumerate() {
+            out.copy(&padded, 0..if at == 0 { 0 } else { separator.len() });
+            out.copy(bytes, start as usize..end as usize);
+        }
+        spans.push([first, out.len() as u32]);
     }
-    Ok(Column::Strings(out.finish()))
+    Ok(Column::Strings(Strings { spans: spans.into(), bytes: out.finish() }))
 }
 
 /// Without an axis, over the whole row. Otherwise the axis must be the last.

@@ -94,7 +94,12 @@ pub fn transpose(value: &Value, order: Option<&[u32]>) -> Result<Value> {
             transposed_indices(rows.shape_of(row), &order, rows.leaf_range(row..row + 1).start, &mut sources);
             shapes.extend(order.iter().map(|&axis| rows.shape_of(row)[axis]));
         }
-        Ok(shaped(rows.leaf().select(sources.into_iter().map(|at| at..at + 1)), rows.len(), shapes, &dims))
+        Ok(shaped(
+            rows.leaf().pick(&sources.iter().map(|&at| at as u32).collect::<Vec<_>>()),
+            rows.len(),
+            shapes,
+            &dims,
+        ))
     });
     Ok(moved.keeping_markers().edit(|new| new.labels = labels))
 }

@@ -4,12 +4,15 @@ use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 use base64::engine::{DecodePaddingMode, Engine};
 use memchr::memmem::Finder;
 use serde::Deserialize;
+use wide::u8x16;
 
 use super::logic::flags;
 use super::value::Value;
-use crate::column::{Column, DType, Kind, MAX_TENSOR_BYTES, Scalar, Span, StringsBuilder, Type};
+use crate::column::append::Appender;
+use crate::column::utf8::{characters, starts_character};
+use crate::column::{Column, DType, Kind, MAX_TENSOR_BYTES, Scalar, Span, Strings, StringsBuilder, Type};
 use crate::error::{Fault, Result, quoted};
-use crate::text::split::{SplitBy, Splitting, starts_character};
+use crate::text::split::{SplitBy, Splitting};
 use crate::text::{number, whitespace};
 use crate::{ensure, error};
 
@@ -84,17 +87,29 @@ pub fn check_size(bytes: u64) -> Result<()> {
     if bytes <= MAX_TENSOR_BYTES { Ok(()) } else { Err(error!(ResourceExhausted, "the result exceeds 1 GiB")) }
 }
 
-fn units(text: &[u8], is_utf8: bool) -> usize {
-    if is_utf8 { text.iter().filter(|&&byte| starts_character(byte)).count() } else { text.len() }
+#[inline(never)]
+fn lengths(strings: &Strings, is_utf8: bool) -> Vec<u32> {
+    let bytes = &*strings.bytes;
+    strings.spans.iter().map(|&span| if is_utf8 { characters(bytes, span) } else { span[1] - span[0] }).collect()
 }
 
-/// Where unit number `unit` starts, or the end of the text.
-fn offset(text: &[u8], unit: usize, is_utf8: bool) -> usize {
-    if is_utf8 {
-        (0..text.len()).filter(|&at| starts_character(text[at])).nth(unit).unwrap_or(text.len())
-    } else {
-        unit.min(text.len())
+/// Where unit number `unit` starts, if the text has that many.
+fn offset(text: &[u8], unit: usize, is_utf8: bool) -> Option<usize> {
+    match text.get(..unit)? {
+        head if is_utf8 && !head.is_ascii() => {
+            (0..=text.len()).filter(|&at| text.get(at).is_none_or(|&byte| starts_character(byte))).nth(unit)
+        }
+        _ => Some(unit),
     }
+}
+
+fn substr(text: &[u8], start: i32, length: Option<u32>, is_utf8: bool) -> Result<&[u8]> {
+    let units = || if is_utf8 { characters(text, [0, text.len() as u32]) } else { text.len() as u32 };
+    let first = if start < 0 { units().checked_add_signed(start) } else { Some(start as u32) };
+    let Some(rest) = first.and_then(|first| offset(text, first as usize, is_utf8)).map(|at| &text[at..]) else {
+        return Err(error!(InvalidArgument, "the position {start} is outside {}", quoted(text)));
+    };
+    Ok(&rest[..length.and_then(|length| offset(rest, length as usize, is_utf8)).unwrap_or(rest.len())])
 }
 
 fn decode_base64(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
@@ -111,15 +126,60 @@ fn decode_base64(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-fn change_case(text: &[u8], out: &mut Vec<u8>, upper: bool, by_byte: bool) {
-    let start = out.len();
-    match str::from_utf8(text).ok().filter(|text| !by_byte && !text.is_ascii()) {
-        Some(text) => out.extend_from_slice(if upper { text.to_uppercase() } else { text.to_lowercase() }.as_bytes()),
-        None => {
-            out.extend_from_slice(text);
-            if upper { out[start..].make_ascii_uppercase() } else { out[start..].make_ascii_lowercase() }
+/// Whether it has a letter with case beyond ASCII's. Characters that start with these bytes have none: U+0800 to
+/// U+0FFF (South Asian scripts), U+3000 to U+9FFF (kana and Han) and U+B000 to U+D7FF (most of Hangul).
+#[inline(never)]
+fn may_have_case(text: &[u8]) -> bool {
+    !text.is_ascii() && text.iter().any(|byte| !matches!(byte, ..0xc0 | 0xe0 | 0xe3..=0xe9 | 0xeb..=0xed))
+}
+
+#[inline(never)]
+fn change_ascii_case(text: &[u8], upper: bool) -> Vec<u8> {
+    let (first, mut changed) = (u8x16::splat(if upper { b'a' } else { b'A' }), Vec::with_capacity(text.len() + 16));
+    changed.extend_from_slice(text);
+    changed.resize(text.len().next_multiple_of(16), 0);
+    for lanes in changed.as_chunks_mut().0 {
+        let (bytes, letters) = (u8x16::from_array(*lanes), u8x16::from_array(*lanes) - first);
+        *lanes = (bytes ^ (letters.min(u8x16::splat(25)).simd_eq(letters) & u8x16::splat(0x20))).to_array();
+    }
+    changed.truncate(text.len());
+    changed
+}
+
+/// Changes all the ASCII at once, and then the strings that need more.
+fn change_case(strings: &Strings, upper: bool, by_byte: bool) -> Strings {
+    let Strings { spans, bytes } = strings.trimmed();
+    let mut changed =
+        StringsBuilder { spans: Vec::with_capacity(spans.len()), bytes: change_ascii_case(&bytes, upper) };
+    if by_byte || !may_have_case(&bytes) {
+        return Strings { spans, bytes: changed.bytes.into() };
+    }
+    for (text, &span) in strings.iter().zip(spans.iter()) {
+        match may_have_case(text).then(|| String::from_utf8_lossy(text)) {
+            Some(text) => changed.push(if upper { text.to_uppercase() } else { text.to_lowercase() }.as_bytes()),
+            None => changed.spans.push(span),
         }
     }
+    changed.finish()
+}
+
+#[inline(never)]
+fn replace(strings: &Strings, finder: &Finder, new: &[u8]) -> Result<Column, Fault> {
+    let (bytes, mut spans, mut out) =
+        (&*strings.bytes, Vec::with_capacity(strings.len()), Appender::with_capacity(strings.text_bytes()));
+    let padded = [new, &[0; 256]].concat();
+    for (index, &[start, end]) in strings.spans.iter().enumerate() {
+        let (first, mut at, end) = (out.len() as u32, start as usize, end as usize);
+        while let Some(found) = finder.find(&bytes[at..end]) {
+            out.copy(bytes, at..at + found);
+            out.copy(&padded, 0..new.len());
+            at += found + finder.needle().len();
+            check_size(out.len() as u64).map_err(|error| error.at_index(index))?;
+        }
+        out.copy(bytes, at..end);
+        spans.push([first, out.len() as u32]);
+    }
+    Ok(Column::Strings(Strings { spans: spans.into(), bytes: out.finish() }))
 }
 
 fn to_number(text: &Value, dtype: DType, default: Option<&Scalar>) -> Result<Value> {
@@ -149,7 +209,7 @@ fn decode_raw(text: &Value, dtype: DType) -> Result<Value> {
             .at_index(index));
         }
         let offsets = crate::column::offsets_of(flat.strings().iter().map(|bytes| bytes.len() / dtype.width()));
-        Ok(Column::list(offsets, Column::from_bytes(dtype, flat.strings().iter().collect::<Vec<_>>().concat())))
+        Ok(Column::list(offsets, Column::from_bytes(dtype, flat.strings().packed(0..flat.len()).bytes)))
     }))
 }
 
@@ -165,23 +225,13 @@ pub fn apply(text: &Value, op: &TextOp) -> Result<Value> {
             let dtype = if let SplitBy::Bytes = splitting.by { DType::Bytes } else { dtype };
             text.map_values(text.list_type(dtype)?, move |flat| Ok(splitting.apply(flat.strings(), is_utf8)))
         }
-        TextOp::Substr(start, length) => text.narrow(move |text| {
-            let units = if start == 0 { 0 } else { units(text, is_utf8) };
-            ensure!(start.unsigned_abs() as usize <= units, "the position {start} is outside {}", quoted(text));
-            let rest = &text[offset(
-                text,
-                if start < 0 { units - start.unsigned_abs() as usize } else { start as usize },
-                is_utf8,
-            )..];
-            Ok(&rest[..length.map_or(rest.len(), |length| offset(rest, length as usize, is_utf8))])
-        }),
+        TextOp::Substr(start, length) => text.narrow(move |text| substr(text, start, length, is_utf8)),
         TextOp::Strip => text.narrow(|text| Ok(whitespace::trim(text))),
-        TextOp::Case { upper, ascii } => text.rewrite(dtype, move |text, out| {
-            change_case(text, out, upper, ascii || !is_utf8);
-            Ok(())
+        TextOp::Case { upper, ascii } => text.map_values(text.ty.clone(), move |flat| {
+            Ok(Column::Strings(change_case(flat.strings(), upper, ascii || !is_utf8)))
         }),
         TextOp::Length => text.map_values(text.ty.with_dtype(DType::Int32), move |flat| {
-            Ok(Column::numbers(DType::Int32, flat.strings().iter().map(|text| units(text, is_utf8) as u32).collect()))
+            Ok(Column::numbers(DType::Int32, lengths(flat.strings(), is_utf8)))
         }),
         TextOp::Contains(part) => {
             let finder = Finder::new(&part).into_owned();
@@ -192,16 +242,7 @@ pub fn apply(text: &Value, op: &TextOp) -> Result<Value> {
         TextOp::Replace(old, new) => {
             ensure!(!old.is_empty(), "the text to replace is empty");
             let finder = Finder::new(&old).into_owned();
-            text.rewrite(dtype, move |mut text, out| {
-                while let Some(at) = finder.find(text) {
-                    out.extend_from_slice(&text[..at]);
-                    out.extend_from_slice(new.as_bytes());
-                    text = &text[at + old.len()..];
-                    check_size(out.len() as u64)?;
-                }
-                out.extend_from_slice(text);
-                Ok(())
-            })
+            text.map_values(text.ty.clone(), move |flat| replace(flat.strings(), &finder, new.as_bytes()))
         }
         TextOp::ToNumber(dtype, default) => to_number(text, dtype, default.as_ref())?,
         TextOp::DecodeBase64 => text.rewrite(DType::Bytes, decode_base64),

@@ -6,7 +6,7 @@
 use bytes::Bytes;
 
 use super::{Reader, align, put_word, put_words};
-use crate::column::{Buffer, Chunk, Column, DType, Span, Strings};
+use crate::column::{Buffer, Chunk, Column, DType, Strings};
 
 const STRINGS: u32 = 16;
 const FIXED: u32 = 17;
@@ -33,16 +33,10 @@ fn write_column(column: &Column, out: &mut Vec<u8>) {
             write_buffer(data, out);
         }
         Column::Strings(strings) => {
-            let start = strings.spans.iter().map(|span| span[0]).min().unwrap_or(0);
-            let end = strings.spans.iter().map(|span| span[1]).max().unwrap_or(0);
-            // One copy of the covering text is fastest, unless most of that text is unused.
-            if (end - start) as usize / 2 > strings.text_bytes() {
-                return write_column(&Column::Strings(strings.iter().collect()), out);
-            }
-            let spans: Vec<Span> = strings.spans.iter().map(|span| span.map(|at| at - start)).collect();
+            let Strings { spans, bytes } = strings.trimmed();
             put_word(out, STRINGS);
             write_buffer(bytemuck::cast_slice(&spans), out);
-            write_buffer(&strings.bytes[start as usize..end as usize], out);
+            write_buffer(&bytes, out);
         }
         Column::Fixed { len, size, items } => {
             put_words(out, &[FIXED, *len as u32, *size as u32]);

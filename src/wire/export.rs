@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::tensor::head;
 use super::{Form, align, put_word, put_words, start};
-use crate::column::{Chunk, Column, DType, Field, Kind, Type};
+use crate::column::utf8::utf16_units;
+use crate::column::{Chunk, Column, DType, Field, Kind, Span, Type};
 
 /// Replaces `out` with a parcel that holds the given rows of `chunk`.
 pub fn write_elements(fields: &[Field], chunk: &Chunk, rows: Range<usize>, out: &mut Vec<u8>) {
@@ -47,23 +48,28 @@ fn write_tensor(ty: &Type, column: &Column, row: usize, out: &mut Vec<u8>) {
 
 /// Returns the length of the data.
 fn write_values(dtype: DType, leaf: &Column, range: Range<usize>, out: &mut Vec<u8>) -> usize {
-    if let Column::Strings(strings) = leaf {
-        let length = if dtype == DType::String { utf16_length } else { <[u8]>::len };
-        strings.range(range.clone()).for_each(|text| put_word(out, length(text) as u32));
-    }
-    align(out);
-    let data_at = out.len();
-    match leaf {
-        Column::Numbers { data, .. } => {
-            out.extend_from_slice(&data[range.start * dtype.width()..range.end * dtype.width()])
+    let packed;
+    let data = match leaf {
+        Column::Numbers { data, .. } => &data[range.start * dtype.width()..range.end * dtype.width()],
+        _ if range.len() == 1 => {
+            let text = leaf.strings().get(range.start);
+            write_lengths(dtype, text, &[[0, text.len() as u32]], out);
+            text
         }
-        _ => leaf.strings().range(range).for_each(|text| out.extend_from_slice(text)),
-    }
-    let data_bytes = out.len() - data_at;
+        _ => {
+            packed = leaf.strings().packed(range);
+            write_lengths(dtype, &packed.bytes, &packed.spans, out);
+            &packed.bytes
+        }
+    };
     align(out);
-    data_bytes
+    out.extend_from_slice(data);
+    align(out);
+    data.len()
 }
 
-fn utf16_length(text: &[u8]) -> usize {
-    text.iter().map(|&byte| usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0)).sum()
+#[inline(never)]
+fn write_lengths(dtype: DType, bytes: &[u8], spans: &[Span], out: &mut Vec<u8>) {
+    let are_bytes = dtype == DType::Bytes || bytes.is_ascii();
+    spans.iter().for_each(|&span| put_word(out, if are_bytes { span[1] - span[0] } else { utf16_units(bytes, span) }));
 }

@@ -81,7 +81,7 @@ export default {
   async 'what a cache would get wrong is refused'() {
     await fails(() => textLines(utf8('a')).shuffle(2).cache(), { message: /before shuffling/ });
     await fails(() => textLines(utf8('a')).map(() => ({ x: random.uniform() })).cache(), { message: /random draws/ });
-    await fails(() => fromIterable([{ x: 1 }]).cache('rows'), { message: /give a `version`/ });
+    await fails(() => fromIterable(() => [{ x: 1 }], { fields: { x: 'int8' } }).cache('rows'), { message: /give a `version`/ });
   },
 
   async "without storage, a cache is passed over and shuffle('all') says why it cannot go on"() {

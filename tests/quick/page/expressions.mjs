@@ -6,6 +6,15 @@ const of = (x, build) => plain(transform((row) => ({ y: build(row.x) }))({ x }))
 const ints = (...values) => Int32Array.from(values);
 
 export default {
+  async 'case, length and substr agree with JavaScript in every script'() {
+    const points = range(0x11000).filter((point) => point < 0xd800 || point > 0xdfff);
+    const texts = range(Math.ceil(points.length / 37)).map((i) => `aZ${String.fromCodePoint(...points.slice(37 * i, 37 * i + 37))}`).concat('', 'é'.repeat(16));
+    const { lower, length, tail } = transform(({ x }) => ({ lower: x.lower(), length: x.length(), tail: x.prepend('x').at(-1).substr(-3, 2) }))({ x: texts });
+    const isNew = (text) => /[\u1c80-\u1cbf\ua7c0-\ua7ff\u{10570}-\u{10dff}]/u.test(text);
+    assert.deepEqual(lower.data.filter((text, i) => text !== texts[i].toLowerCase() && !isNew(texts[i])), []);
+    assert.deepEqual([[...length.data], tail.data], [texts.map((text) => [...text].length), ['éé']]);
+  },
+
   'arithmetic rounds as TensorFlow does'() {
     assert.deepEqual(of(ints(7, -7), (x) => stack([x.floorDiv(2), x.mod(2), x.pow(2), x.abs(), x.neg().maximum(0), x.sub(1).minimum(0)])),
       [[3, -4], [1, 1], [49, 49], [7, 7], [0, 7], [0, -8]]);
