@@ -52,12 +52,13 @@ async function runCase([module, name, context]) {
  */
 export function pageTests(folder, { timeout = 60_000, context = {} } = {}) {
   const wanted = new RegExp(process.env.PAGE_TESTS ?? '');
-  const modules = fs.readdirSync(path.join(ROOT, folder)).filter((file) => file.endsWith('.mjs'));
+  const all = fs.readdirSync(path.join(ROOT, folder)).filter((file) => file.endsWith('.mjs'));
+  // Browsers and modules that a pattern passes over in favour of others are not even loaded.
+  const among = (words) => (words.some((word) => wanted.source.includes(word)) ? words.filter((word) => wanted.source.includes(word)) : words);
+  const modules = among(all.map((file) => path.parse(file).name)).map((name) => `${name}.mjs`);
   describe(folder, () => {
-    for (const [browser, isolated] of [['chromium', true], ['chromium', false], ['firefox', true], ['firefox', false]]) {
-      const place = `${browser} ${isolated ? 'isolated' : 'plain'}`;
-      const excludes = (words) => words.some((word) => wanted.source.includes(word)) && !words.some((word) => wanted.source.includes(word) && place.includes(word));
-      if (excludes(['chromium', 'firefox']) || excludes(['isolated', 'plain'])) continue;
+    for (const place of among(['chromium', 'firefox']).flatMap((browser) => among(['isolated', 'plain']).map((page) => `${browser} ${page}`))) {
+      const [browser, isolated] = [place.split(' ')[0], place.endsWith('isolated')];
       test(place, (parent) => withPage({ browser, isolated }, async (page) => {
         const closed = await startServer();
         await closed.close();
