@@ -58,7 +58,7 @@ export async function startServer({ isolated = true, root = ROOT } = {}) {
     }
     if (request.method === 'PUT') {
       const traffic = { requests: 0, open: 0, sent: 0, log: [], preflights: 0, tokensAtCdn: 0 };
-      uploads.set(name, { content: await buffer(request), version: (upload?.version ?? 0) + 1, turns: {}, ...traffic });
+      uploads.set(name, { content: await buffer(request), version: (upload?.version ?? 0) + 1, turns: upload?.turns ?? {}, ...traffic });
       return response.end();
     }
     if (upload && 'stats' in query) return response.end(JSON.stringify({ ...upload, content: undefined, gzipped: undefined }));

@@ -6,12 +6,10 @@ import type { RemoteFile } from './file.js';
 import { isRepeatable } from './options.js';
 import { type Ask, cut, glance, hasByteAt, headersOf, Reply, Setback } from './reply.js';
 import { Retries } from './retries.js';
+import { encodedBytesOf, IS_FIREFOX } from './timing.js';
 
 /** Each new request starts with this much that was read already. It shows a changed file even if headers are hidden. */
 const OVERLAP_BYTES = 256;
-
-/** Firefox takes a compressed response that was cut short for a whole one, and buffers without limit what nobody reads. */
-export const IS_FIREFOX = /\bGecko\/\d/.test(globalThis.navigator?.userAgent ?? '');
 
 /** How a server that is up can fail a range. Browsers refuse one that comes compressed, as if the network had failed. */
 const mayRefuseRange = (thrown: unknown): boolean =>
@@ -221,7 +219,9 @@ export class Download {
       file.takesRanges = false;
       return this.release();
     }
-    const isWhole = length === undefined ? reply.headers.has('transfer-encoding') : length === received || !IS_FIREFOX;
+    const arrived = length === undefined ? undefined : length === received || !IS_FIREFOX ? length : await encodedBytesOf(file.location.url, received);
+    if (arrived !== undefined && arrived < (length ?? 0)) throw cut();
+    const isWhole = length === undefined ? reply.headers.has('transfer-encoding') : arrived === length;
     if (this.#tail.length > 0 && at < this.position) throw isWhole ? file.changed() : cut();
     if (reply.isPartial) {
       this.#trust(reply);

@@ -8,6 +8,7 @@ import { type ErrorCode, invalid, MillraceError } from '../../errors.js';
 import { type BlockSource, ignore, streamSource } from '../blocks.js';
 import { type Host, hostOf } from './hosts.js';
 import { isRepeatable, patienceOf, type UrlLocation } from './options.js';
+import { watchTimings } from './timing.js';
 
 /** A failure that another try may get past. */
 export class Setback extends Error {
@@ -100,6 +101,7 @@ export class Reply {
     // A query may take long to answer, and with `integrity` the headers come only after the whole body.
     if (init.stallMs === undefined && (init.integrity || !isRepeatable(location))) reply.#silentTicks = undefined;
     if (stallMs < Infinity) reply.#timer = setInterval(() => reply.#tick(stallMs), stallMs / TICKS);
+    watchTimings();
     let response;
     try {
       response = await fetch(url, options);

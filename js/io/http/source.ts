@@ -7,12 +7,13 @@
  */
 
 import { MillraceError } from '../../errors.js';
-import { type About, BLOCK_BYTES, type BlockSource, type Extent, fileSource, ignore, joined, streamSource } from '../blocks.js';
-import { Download, IS_FIREFOX } from './download.js';
+import { type About, BLOCK_BYTES, type BlockSource, bytesSource, type Extent, fileSource, ignore, joined, streamSource } from '../blocks.js';
+import { Download } from './download.js';
 import { RemoteFile } from './file.js';
 import { type Host, hostOf } from './hosts.js';
 import { patienceOf, type UrlLocation } from './options.js';
 import { HEAD_BYTES, sizeOf, stampFor } from './survey.js';
+import { IS_FIREFOX } from './timing.js';
 
 /** How long in all a response may go unread: as a rule, when others want its connection, and when it has no ranges. */
 const UNREAD_MS = 250, CROWDED_UNREAD_MS = 20, RANGELESS_UNREAD_MS = 2000;
@@ -43,6 +44,8 @@ export class HttpSource implements BlockSource {
   /** The window that is being read, and the one after it. */
   #window: BlockSource | undefined;
   #nextWindow: Promise<BlockSource> | undefined;
+  /** Buffers of windows that have been read. New ones would pile up faster than they are collected. */
+  readonly #spares: Uint8Array[] = [];
   /** What ended a window early. It is thrown after the bytes before it. */
   #failure: { thrown: unknown } | undefined;
 
@@ -124,6 +127,7 @@ export class HttpSource implements BlockSource {
     for (;;) {
       const held = this.#window && await this.#window.read();
       if (held) return held;
+      this.#window?.close();
       this.#window = undefined;
       if (this.#unreadSince) this.#unreadMs += performance.now() - this.#unreadSince;
       this.#unreadSince = 0;
@@ -157,12 +161,12 @@ export class HttpSource implements BlockSource {
     return Math.max(BLOCK_BYTES, Math.min(WINDOW_BYTES, Math.floor(ALL_WINDOWS_BYTES / this.#host.readers)));
   }
 
-  /** Copies of the next blocks, until there are about `bytes` of them. */
+  /** The next blocks, until there are `bytes` in them, or up to a block more. */
   async* #blocksOf(download: Download, bytes: number, frees: boolean): AsyncGenerator<Uint8Array, undefined> {
     const until = download.position + bytes;
     this.#unreadSince = 0;
     try {
-      for (let block; download.position < until && (block = await download.read(until));) yield block.slice();
+      for (let block; download.position < until && (block = await download.read(until));) yield block;
     } catch (thrown) {
       this.#failure = { thrown };
     }
@@ -171,15 +175,20 @@ export class HttpSource implements BlockSource {
   }
 
   async #fill(download: Download, bytes: number, frees = false): Promise<BlockSource> {
-    const blocks: Uint8Array[] = [];
-    for await (const block of this.#blocksOf(download, bytes, frees)) blocks.push(block);
-    return { read: () => Promise.resolve(blocks.shift()), close: ignore };
+    const room = Math.max(0, Math.min(bytes + BLOCK_BYTES, (this.#file.size ?? Infinity) - download.position));
+    const spare = this.#spares.pop(), buffer = spare && spare.length >= room ? spare : new Uint8Array(room);
+    let length = 0;
+    for await (const block of this.#blocksOf(download, bytes, frees)) {
+      buffer.set(block, length);
+      length += block.length;
+    }
+    return { ...bytesSource(buffer.subarray(0, length)), close: () => void (download.isDone || this.#spares.push(buffer)) };
   }
 
   async #spool(download: Download, bytes: number): Promise<BlockSource> {
     const blocks = this.#blocksOf(download, bytes, true);
     const stream = new ReadableStream<Uint8Array>({
-      pull: (controller) => blocks.next().then(({ value }) => (value ? controller.enqueue(value) : controller.close())),
+      pull: (controller) => blocks.next().then(({ value }) => (value ? controller.enqueue(value.slice()) : controller.close())),
     });
     const blob = await new Response(stream).blob().catch(() => {
       throw new MillraceError('RESOURCE_EXHAUSTED', 'the server does not take Range requests, and the browser has no room to hold the download');

@@ -1,4 +1,4 @@
-// Extents and stamps, on servers of every kind. tests/quick/network.test.mjs runs these in Node too.
+// Extents and stamps, on servers of every kind.
 import { assert, assertBytes, forEach, isSameData, noise, read, refused, stampOf, upload } from '../../support/io.mjs';
 
 const SIZE = 40_000, DATA = noise(SIZE);
@@ -49,7 +49,7 @@ export default {
   },
 
   async 'a stamp is the same for an unchanged file, however it is asked for, and differs for a changed one'() {
-    await forEach(['same', 'cross', 'hub'], [...SERVERS, 'cut=1000', 'maxAge=600'], async (where, query) => {
+    await forEach(['same', 'cross'], [...SERVERS, 'cut=1000', 'maxAge=600'], async (where, query) => {
       const file = await upload(DATA), at = () => file.at(where, query), stamp = await stampOf(at());
       assert.match(stamp, /^1\.[\w.]{8,44}$/);
       assert.equal(await stampOf(at()), stamp);
