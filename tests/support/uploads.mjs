@@ -16,6 +16,7 @@
 //                feed=1         is a live feed: no length, validators or ranges, and each request starts with its own number
 // Faults         breakAt=N      drops the connection at that offset in what it has to send
 //                stallAt=N      falls silent there
+//                changes=1      with either: the content is reversed at that moment
 //                status=N       answers so; with retryAfter=S
 //                reset=1        drops the connection before any header
 //                hang=1         never answers
@@ -87,6 +88,7 @@ export async function sendUpload(file, query, request, response) {
   response.on('close', () => { file.open--; });
   body.on('data', (piece) => { file.sent += piece.length; });
   if (isFaulty) response.flushHeaders();
+  if (isFaulty && query.changes) Object.assign(file, { content: Buffer.from(file.content).reverse(), gzipped: undefined, version: file.version + 1 });
   await pipeline(body, ...encoders, response, { end: !isFaulty }).catch(() => {});
   // A browser throws away what it has not yet handed over when a connection fails.
   if (isFaulty && query.breakAt) setTimeout(() => response.socket?.end(), 30);

@@ -48,15 +48,15 @@ export default {
 
   async 'a quiet feed, a slow consumer and a request that waits for a connection have not stalled'() {
     const file = await upload('0123456789'), init = { stallMs: 400, retries: 0 };
-    const feed = read(file.at('cross', 'feed=1&cut=6&everyMs=650', init)), slow = read(file.at('cross', 'cut=1&times=500', init), { start: 0 }, () => sleep(650));
+    const feed = read(file.at('cross', 'feed=1&cut=6&everyMs=650', init)), slow = read(file.at('cross', 'times=500', init), { start: 0 }, () => sleep(650));
     const queued = await Promise.all(Array.from({ length: 8 }, (_, i) => read(file.at('same', `cut=1&everyMs=60&use=${i}`, init))));
     assert.deepEqual([...queued, await slow, await feed].map(({ bytes }) => bytes.length), [...Array(8).fill(10), 5000, 12]);
   },
 
   async 'a file that changes between tries is an error'() {
     await forEach(['same', 'cross'], ['', 'validators=0', 'ranges=0', 'gzip=sidecar', 'gzip=1'], async (where, query) => {
-      const file = await upload(DATA), location = file.at(where, `${query}&breakAt=30000&faults=1&cut=5000&everyMs=40`);
-      await refused(read(location, { start: 0 }, () => file.replace(noise(DATA.length, 2))), 'DATA_LOSS', /changed/);
+      const file = await upload(DATA), location = file.at(where, `${query}&stallAt=30000&faults=1&changes=1`, { stallMs: 300 });
+      await refused(read(location), 'DATA_LOSS', /changed/);
     });
     const file = await upload(DATA);
     assertBytes((await read(file.at('cross', 'gzip=sidecar&stallAt=30000&faults=1', { stallMs: 100 }))).bytes, DATA, 'only its validators differ');

@@ -6,8 +6,8 @@ import {
 const lines = (source, options) => column(textLines(source, options), 'line');
 const TEXT = 'one\n\nzwölf 語 😀\n', LINES = ['one', '', 'zwölf 語 😀'];
 
-/** 24 MB of numbered lines, which is more than a pipeline reads ahead. */
-const numbered = (mark = 'x') => range(24_000).map((line) => `${line} `.padEnd(999, mark)).join('\n');
+/** 1 MB of numbered lines. 24 times that is more than a pipeline reads ahead. */
+const numbered = (mark = 'x') => range(1000).map((line) => `${`${line} `.padEnd(999, mark)}\n`).join('');
 
 async function readWithPause(url, duringPause) {
   const iterator = textLines(url).batch(1000).iterate(), first = await iterator.next();
@@ -73,20 +73,20 @@ export default {
 
   async 'a paused reader frees its connection and then goes on, whatever the server supports'() {
     const text = numbered(), url = await serve(text);
-    for (const query of ['times=1', 'validators=0', 'ranges=0', 'gzip=1']) {
-      const got = await readWithPause(`${url}?${query}`, async () => {
+    for (const query of ['', 'validators=0', 'ranges=0', 'gzip=1']) {
+      const got = await readWithPause(`${url}?times=24&${query}`, async () => {
         await sleep(400);
         await eventually(async () => (await traffic(url)).open === 0, 'the connection is free');
       });
-      assert.isTrue(got.join('\n') === text, query);
+      assert.isTrue(`${got.join('\n')}\n` === text.repeat(24), query);
     }
   },
 
   async 'a file that changes during a pause is an error'() {
-    for (const query of ['times=1', 'validators=0']) {
+    for (const query of ['', 'validators=0']) {
       const url = await serve(numbered(), 'changing.txt');
       const change = () => sleep(600).then(() => serve(numbered('y'), 'changing.txt'));
-      await fails(readWithPause(`${url}?${query}`, change), { code: 'DATA_LOSS', message: /changed/ });
+      await fails(readWithPause(`${url}?times=24&${query}`, change), { code: 'DATA_LOSS', message: /changed/ });
     }
   },
 
