@@ -25,6 +25,7 @@ pub fn checked_len(size: [usize; 3], dtype: DType) -> Result<usize> {
 }
 
 /// For each of `rows` and each of `columns`, the `N` values that start at their sum.
+#[inline(never)]
 fn gather<T: Pod, const N: usize>(values: &[T], rows: &[usize], columns: &[usize], out: &mut [T]) {
     for (&row, out) in rows.iter().zip(out.as_chunks_mut::<N>().0.chunks_exact_mut(columns.len())) {
         for (&column, out) in columns.iter().zip(out) {

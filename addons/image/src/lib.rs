@@ -1,5 +1,8 @@
 //! `millrace/image`. One call runs a whole chain of operations on one image at a time, so that only the
 //! chain's result crosses to the core.
+//!
+//! Loops over pixels are `#[inline(never)]`. Browsers optimise a function at a time, once it is hot, and a small one
+//! is ready much sooner.
 
 mod chain;
 mod crop;
@@ -17,7 +20,8 @@ use millrace_kit::column::{Chunk, Column, Field, MAX_TENSOR_BYTES, Type, offsets
 use millrace_kit::error::{Fault, Result};
 use millrace_kit::{AddOn, Bytes, error};
 
-struct Images;
+/// Keeps the last chain that ran, with its options as they came.
+struct Images(Option<(String, Chain)>);
 
 millrace_kit::export!(Images);
 
@@ -64,7 +68,7 @@ impl Results {
 
 impl AddOn for Images {
     fn load(_: Vec<u8>) -> Result<Self> {
-        Ok(Self)
+        Ok(Self(None))
     }
 
     fn check(options: &str, takes: &[Type]) -> Result<Vec<Field>> {
@@ -72,7 +76,10 @@ impl AddOn for Images {
     }
 
     fn run(&mut self, options: &str, takes: &[Type], args: &Chunk) -> Result<Vec<Column>, Fault> {
-        let chain = Chain::parse(options).map_err(|error| error.at_index(0))?;
+        let (_, chain) = match &mut self.0 {
+            Some(last) if last.0 == options => last,
+            other => other.insert((options.to_owned(), Chain::parse(options).map_err(|error| error.at_index(0))?)),
+        };
         let ty = chain.check(takes).map_err(|error| error.at_index(0))?;
         let dims = ty.shape.as_deref().expect("the check gives a rank");
         let is_nested = chain.decode.is_none() && !takes[0].is_boxed();

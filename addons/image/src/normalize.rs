@@ -26,6 +26,7 @@ impl Normalizing {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn apply(&self, image: &Image) -> Result<Image> {
         let (size, max) = ([image.height, image.width, image.channels], self.max.unwrap_or(255.0));
         let mut out = vec![0f32; checked_len(size, DType::Float32)?];

@@ -106,6 +106,7 @@ fn fill_row<C>(out: &mut [f32], columns: &[C], channels: usize, pixel: impl Fn(&
 }
 
 /// Along rows and then between them, in TensorFlow's order of operations, so that a cast to integers agrees too.
+#[inline(never)]
 fn interpolate(image: &Image, rows: &[Pair], columns: &[Pair], out: &mut [f32]) {
     let stride = columns.len() * image.channels;
     let mut source = vec![0.0; image.stride() + SLACK];
@@ -129,6 +130,7 @@ fn interpolate(image: &Image, rows: &[Pair], columns: &[Pair], out: &mut [f32]) 
 }
 
 /// Between rows and then along them.
+#[inline(never)]
 fn convolve(image: &Image, rows: &[Span], columns: &[Span], out: &mut [f32]) {
     let (mut source, mut sums) = (vec![0.0; image.stride()], vec![0.0; image.stride() + SLACK]);
     let channels = image.channels;
@@ -191,6 +193,7 @@ impl Resizing {
         Sampling::HalfPixel.positions(from, to).map(span).collect()
     }
 
+    #[inline(never)]
     pub fn apply(&self, image: &Image) -> Result<Image> {
         let [height, width] = self.area(Some([image.height, image.width])).expect("the input's area is known");
         let (size, sampling) = ([height, width, image.channels], self.sampling);

@@ -19,6 +19,7 @@ pub fn store<T: Pod>(values: &mut [T], at: usize, vector: v128) {
 }
 
 /// Writes `bytes` to the start of `out`.
+#[inline(never)]
 pub fn widen(bytes: &[u8], out: &mut [f32]) {
     let ((blocks, rest), (out_blocks, out_rest)) = (bytes.as_chunks::<16>(), out[..bytes.len()].as_chunks_mut::<16>());
     for (block, out) in blocks.iter().zip(out_blocks) {
@@ -32,6 +33,7 @@ pub fn widen(bytes: &[u8], out: &mut [f32]) {
 }
 
 /// Each level as the nearest byte.
+#[inline(never)]
 pub fn narrow(levels: &[f32]) -> Vec<u8> {
     // Adding 2^23 rounds a level to a whole number, and leaves that in the low bits.
     let (low, high, shift) = (f32x4_splat(0.0), f32x4_splat(255.0), f32x4_splat(8_388_608.0));

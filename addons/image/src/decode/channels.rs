@@ -12,6 +12,7 @@ fn luma([red, green, blue]: [u32; 3], rounding: u32) -> u32 {
     (9797 * red + 19234 * green + 3737 * blue + rounding) >> 15
 }
 
+#[inline(never)]
 fn rechannel<T: Pod + Send + Into<u32>>(image: &Image, channels: usize, narrow: impl Fn(u32) -> T) -> Image {
     let rounding = if size_of::<T>() == 1 { 0 } else { 1 << 14 };
     let mut out = vec![narrow(u32::MAX); image.height * image.width * channels];

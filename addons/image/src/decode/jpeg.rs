@@ -34,12 +34,12 @@ fn through_planes(decoder: &mut Decoder) -> Result<Option<Vec<u8>>> {
     if !matches!(factors, [(1, 1) | (2, 1 | 2), (1, 1), (1, 1)]) || blue.width <= 2 {
         return Ok(None);
     }
-    let mut planes =
-        [luma, blue, red].map(|plane| Plane::new(&plane));
+    let mut planes = [luma, blue, red].map(|plane| Plane::new(&plane));
     session.decode_into_planes(&mut planes.each_mut().map(|plane| &mut plane.samples[..])).map_err(failed)?;
     Ok(Some(ycbcr::to_rgb(&planes)))
 }
 
+#[inline(never)]
 pub fn decode(file: &[u8], decoding: &Decoding) -> Result<Decoded> {
     let options = DecoderOptions::default().set_max_width(u16::MAX.into()).set_max_height(u16::MAX.into());
     // Stray bytes between headers are common, and harm no pixel. In the scans, nothing may be amiss.

@@ -15,6 +15,7 @@ fn unpack(packed: &[u8], line_bytes: usize, width: usize, bits: usize) -> Vec<u8
     packed.chunks_exact(line_bytes).flat_map(|line| (0..width).map(move |x| sample(line, x))).collect()
 }
 
+#[inline(never)]
 pub fn decode(file: &[u8], decoding: &Decoding) -> Result<Decoded> {
     let failed = |cause: DecodingError| damaged("PNG", cause);
     let mut decoder = Decoder::new(Cursor::new(file));

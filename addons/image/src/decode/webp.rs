@@ -9,6 +9,7 @@ use millrace_kit::error::Result;
 use super::{Decoded, Decoding, damaged};
 use crate::image::Image;
 
+#[inline(never)]
 pub fn decode(file: &[u8], decoding: &Decoding) -> Result<Decoded> {
     let promised = u64::from(u32::from_le_bytes([file[4], file[5], file[6], file[7]])) + 8;
     // Some writers leave out the byte that pads the last chunk.

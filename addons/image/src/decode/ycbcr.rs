@@ -27,6 +27,7 @@ impl Plane {
 
     /// Row `y` of a chroma plane at the size of `luma`, less 128. Each sample is three parts the nearest
     /// and one part the next, along each axis that is halved.
+    #[inline(never)]
     fn upsample(&self, luma: &Plane, y: usize, sums: &mut [i16], out: &mut [i16]) {
         let (near, far, biases) = match y % 2 {
             _ if self.density == luma.density => (y, y, [4, 8]),
@@ -70,6 +71,7 @@ fn convert(luma: v128, cb: v128, cr: v128) -> [v128; 3] {
 }
 
 /// The chroma planes are as large as the first, or halved across, or halved both ways.
+#[inline(never)]
 pub fn to_rgb([luma, blue, red]: &[Plane; 3]) -> Vec<u8> {
     let (height, width) = (luma.height, luma.width);
     let mut rgb = vec![0u8; (height * width + BLOCK) * 3];
