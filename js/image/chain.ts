@@ -34,7 +34,7 @@ function record<E>(chain: Chain): E {
 }
 
 export function expression(name: string, value: unknown): Expr {
-  if (value instanceof internals.Expr) return value;
+  if (value instanceof internals.Expr) return value as Expr;
   throw internals.invalid(`${name} must be an expression, as in a map or transform callback; found ${internals.describe(value)}`);
 }
 
