@@ -15,6 +15,7 @@ export type { Expr, Operand, Row } from './expr/expr.js';
 export { concat, constant, random, type RandomOptions, rowIndex, stack, where } from './expr/functions.js';
 export { decodeCsv, parseExample, parseJson } from './expr/parse.js';
 export { stringSplit, transform } from './expr/transform.js';
+export type { FetchOptions } from './io/http.js';
 export type { ReaderOptions, Source, SourceOptions, TextOptions } from './io/source.js';
 export { Moments, type SavedMoments } from './moments.js';
 export { Feeder } from './queue/feeder.js';

@@ -5,6 +5,7 @@ import { checkOptions } from './options.js';
 import { openSaved, type Saved } from './saved.js';
 import type { Fields, Typed } from './tensor/types.js';
 
+/** What `Moments.toJSON` gives. */
 export interface SavedMoments extends Saved<'Moments'> {
   count: number;
   mean: number[];
@@ -40,6 +41,7 @@ export class Moments {
     return new Moments(count, mean, variance);
   }
 
+  /** For `JSON.stringify`, and later `Moments.fromJSON`. */
   toJSON(): SavedMoments {
     return { millrace: 'Moments', version: 1, count: this.count, mean: [...this.mean], variance: [...this.variance] };
   }

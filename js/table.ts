@@ -16,8 +16,10 @@ import { ElementReader } from './tensor/read.js';
 import type { DType, Element, Fields, Typed } from './tensor/types.js';
 import { ParcelWriter } from './tensor/write.js';
 
+/** Text, or any bytes. */
 export type Word = string | Uint8Array;
 
+/** What a table does with a word that it lacks. */
 export interface TableOptions {
   /** The id of a word that the table lacks. The default is -1. */
   defaultValue?: number;
@@ -25,6 +27,7 @@ export interface TableOptions {
   oovBuckets?: number;
 }
 
+/** How a vocabulary file is laid out. */
 export interface TableFileOptions extends TableOptions, TextOptions {
   /** Read only this many entries. */
   vocabSize?: number;
@@ -38,6 +41,7 @@ export interface TableFileOptions extends TableOptions, TextOptions {
   trim?: boolean;
 }
 
+/** Which words of a dataset get into a table. */
 export interface TableDatasetOptions extends TableOptions {
   /** Words that get the first ids, such as `['<pad>', '<unk>']`. */
   reserved?: readonly string[];
@@ -48,6 +52,7 @@ export interface TableDatasetOptions extends TableOptions {
   signal?: AbortSignal;
 }
 
+/** What `LookupTable.toJSON` gives. */
 export interface SavedTable extends Saved<'LookupTable'>, Unknown {
   /** A word that is not UTF-8 is an array of its bytes. */
   words: (string | number[])[];
@@ -158,6 +163,7 @@ export class LookupTable {
     });
   }
 
+  /** For `JSON.stringify`, and later `LookupTable.fromJSON`. */
   toJSON(): SavedTable {
     const { words, ids } = this.#entries();
     return { millrace: 'LookupTable', version: 1, ...this.#unknown, words: words.data.map((word) => (typeof word === 'string' ? word : [...word])), ids: [...ids.data] };

@@ -95,7 +95,7 @@ export async function build() {
   fs.rmSync(DIST, { recursive: true, force: true });
   await esbuild.build({ ...COMMON, entryPoints: ['js/worker/main.ts'], outfile: 'dist/worker.js', format: 'iife', minify: !isDebug });
   const worker = fs.readFileSync(path.join(DIST, 'worker.js'), 'utf8');
-  await esbuild.build({ ...MODULE, entryPoints: ['js/platform/core.ts'], outfile: 'dist/index.js', plugins: [inline({ worker, wasm: wasm.toString('base64') })] });
+  await esbuild.build({ ...MODULE, entryPoints: ['js/platform/core.ts'], outfile: 'dist/index.js', plugins: [inline({ worker, wasm: wasm.toString('hex') })] });
   for (const name of ADD_ONS) {
     const addon = zlib.gzipSync(fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`)), { level: isDebug ? 1 : 9 }).toString('base64');
     await esbuild.build({ ...MODULE, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, plugins: [inline({ addon }), sharedCore(name)] });

@@ -1,8 +1,8 @@
 // What scripts/build.mjs inlines.
 
 declare module 'inline:wasm' {
-  const base64: string;
-  export default base64;
+  const hex: string;
+  export default hex;
 }
 
 declare module 'inline:worker' {
@@ -12,6 +12,6 @@ declare module 'inline:worker' {
 
 /** An add-on's module, gzipped. */
 declare module 'inline:addon' {
-  const base64: string;
-  export default base64;
+  const hex: string;
+  export default hex;
 }

@@ -6,7 +6,14 @@ import { guarded, instantiate } from './instance.js';
 
 let module: WebAssembly.Module | undefined;
 
-/** The built-in decoder takes 6 ms off the first batch, but browsers have had it only since 2025. */
+/** Hexadecimal gzips a sixth smaller than base64. The built-in decoder saves 6 ms, but browsers have had it only since 2025. */
+function decodeHex(hex: string): Uint8Array<ArrayBuffer> {
+  if ('fromHex' in Uint8Array) return (Uint8Array.fromHex as (text: string) => Uint8Array<ArrayBuffer>)(hex);
+  const digits = new TextEncoder().encode(hex), bytes = new Uint8Array(hex.length / 2), value = (digit = 0): number => (digit & 15) + 9 * (digit >> 6);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = value(digits[2 * i]) << 4 | value(digits[2 * i + 1]);
+  return bytes;
+}
+
 export function decodeBase64(base64: string): Uint8Array<ArrayBuffer> {
   if ('fromBase64' in Uint8Array) return (Uint8Array.fromBase64 as (text: string) => Uint8Array<ArrayBuffer>)(base64);
   const text = atob(base64), bytes = new Uint8Array(text.length);
@@ -18,7 +25,7 @@ export function decodeBase64(base64: string): Uint8Array<ArrayBuffer> {
 export function loadCore(compiled?: WebAssembly.Module): WebAssembly.Module {
   if (module) return module;
   try {
-    module = compiled ?? new WebAssembly.Module(decodeBase64(wasm));
+    module = compiled ?? new WebAssembly.Module(decodeHex(wasm));
   } catch (cause) {
     const needs = "Millrace needs WebAssembly with SIMD, and 'wasm-unsafe-eval' in any content security policy";
     throw new MillraceError('FAILED_PRECONDITION', `${needs} (${messageOf(cause)})`, { cause });

@@ -7,6 +7,7 @@ import { toScalar } from '../tensor/scalar.js';
 import type { Fields, Form, ScalarOf, Typed } from '../tensor/types.js';
 import { type Blueprint, withStage } from './blueprint.js';
 
+/** What every way of batching takes. */
 export interface BatchOptions {
   /** Leave out a last batch that is short. */
   dropRemainder?: boolean;
@@ -17,11 +18,13 @@ export interface PadOptions<S extends Fields> {
   padValues?: { [K in keyof S]?: ScalarOf<S[K]['dtype']> };
 }
 
+/** How `paddedBatch` pads. */
 export interface PaddedBatchOptions<S extends Fields> extends BatchOptions, PadOptions<S> {
   /** The shape to pad each field's rows to, where `null` is the batch's longest. A longer row is an error. */
   padShapes?: { [K in keyof S]?: readonly (number | null)[] };
 }
 
+/** How `bucketByLength` groups and pads rows. */
 export interface BucketOptions<S extends Fields> extends PaddedBatchOptions<S> {
   /** The rows in a batch: one number, or one for each bucket. Give this, `maxTokens`, or both. */
   batchSize?: number | readonly number[];
@@ -33,6 +36,7 @@ export interface BucketOptions<S extends Fields> extends PaddedBatchOptions<S> {
   padToBoundary?: boolean;
 }
 
+/** How `pack` fills its rows. */
 export interface PackOptions<S extends Fields> extends PadOptions<S> {
   /** Fill every row, and go on with a sequence in the next. By default sequences stay whole, and a longer one is an error. */
   split?: boolean;
@@ -43,6 +47,7 @@ export type Batched<S extends Fields, Keep extends Form = never> = {
   [K in keyof S]: Typed<S[K]['dtype'], S[K]['form'] extends 'sparse' ? 'sparse' : S[K]['form'] extends Keep ? 'ragged' : 'varying'>
 };
 
+/** The fields after `pack`. */
 export type Packed<S extends Fields> = { [K in keyof S | 'segmentIds' | 'positions']: Typed<K extends keyof S ? S[K]['dtype'] : 'int32', 'fixed'> };
 
 const PADDING_OPTIONS = ['dropRemainder', 'padValues', 'padShapes'];

@@ -11,6 +11,7 @@ import { DONE, prefixOf } from '../storage/cache.js';
 import { fileAsBlob, listFiles, removeFile } from '../storage/disk.js';
 import { type Blueprint, withStage } from './blueprint.js';
 
+/** Where `cache` keeps rows, and how many. */
 export interface CacheOptions {
   /** Keep the rows under this name in the origin's private file system, for later visits too. By default they are in memory. */
   name?: string;
@@ -20,6 +21,7 @@ export interface CacheOptions {
   version?: string | number;
 }
 
+/** A named cache, and the space that it takes. */
 export interface CacheEntry {
   name: string;
   bytes: number;

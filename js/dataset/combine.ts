@@ -7,6 +7,7 @@ import { derive, zipped } from './blueprint.js';
 import { blueprintsOf, Dataset, weave } from './dataset.js';
 import { weightsOf } from './order.js';
 
+/** When `zip` ends. */
 export interface ZipOptions {
   /** Stop at the end of the shortest. By default, unequal lengths are an error. */
   shortest?: boolean;
@@ -24,6 +25,7 @@ export function zip(...args: unknown[]): Dataset {
   return new Dataset(derive(blueprintsOf('zip', args), (known) => zipped(known, options.shortest ?? false)));
 }
 
+/** How `mix` draws, and when it ends. */
 export interface MixOptions {
   /** How often to draw from each, in proportion. The default is equally. */
   weights?: readonly number[];

@@ -123,7 +123,7 @@ export class Dataset<S extends Fields = Fields> implements AsyncIterable<Element
    * @example dataset.readFile('image', { base: '/photos/' })
    */
   readFile<Name extends keyof S & string, Into extends string = Name>(
-    field: Name, options: ReadFileOptions<S, Into>): Dataset<{ [K in keyof S | Into]: K extends Into ? Typed<'bytes', 'scalar'> : S[K & keyof S] }> {
+    field: Name, options: ReadFileOptions<S, Into>): Dataset<{ [K in keyof S | NoInfer<Into>]: K extends NoInfer<Into> ? Typed<'bytes', 'scalar'> : S[K & keyof S] }> {
     return this.#derive(readFileStage(field, options));
   }
 

@@ -4,6 +4,7 @@ import type { StagePlan, Turns } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { checkOptions, count, describe, integer, seedOf } from '../options.js';
 
+/** What decides the order that `shuffle` gives. */
 export interface ShuffleOptions {
   /** With it, each epoch's order is always the same. */
   seed?: number | undefined;
@@ -11,6 +12,7 @@ export interface ShuffleOptions {
   reshuffle?: boolean;
 }
 
+/** How `interleave` takes turns. */
 export interface InterleaveOptions {
   /** How many files or datasets take turns at once. When one ends, the next takes its place. The default is 4 files, or all the datasets. */
   cycleLength?: number;

@@ -13,6 +13,7 @@ import { type Blueprint, withStage } from './blueprint.js';
 /** What `showDirectoryPicker()` gives, or the files of an `<input webkitdirectory>`. */
 export type Folder = FileSystemDirectoryHandle | FileList | readonly File[];
 
+/** Where `readFile` finds its files, and for which rows. */
 export interface ReadFileOptions<S extends Fields = Fields, Into extends string = string> extends Pick<SourceOptions, 'fetch'> {
   /** What the paths are relative to: the URL of a folder, or a folder that the user picked. */
   base: string | URL | Folder;

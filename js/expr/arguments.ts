@@ -18,6 +18,7 @@ export interface SplitOptions {
   maxSplit?: number;
 }
 
+/** Which axis of a row to work along. */
 export interface AxisOptions {
   /** An axis of one row, where -1 is the last. */
   axis?: number;

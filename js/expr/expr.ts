@@ -106,14 +106,17 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
     return this.#text('length', 'length');
   }
 
+  /** Whether each string has this text in it. */
   contains(this: Expr<TextDType, F>, part: string): Expr<'bool', F> {
     return this.#text('contains', { contains: text('contains: the argument', part) });
   }
 
+  /** Whether each string starts with this text. */
   startsWith(this: Expr<TextDType, F>, part: string): Expr<'bool', F> {
     return this.#text('startsWith', { startsWith: text('startsWith: the argument', part) });
   }
 
+  /** Whether each string ends with this text. */
   endsWith(this: Expr<TextDType, F>, part: string): Expr<'bool', F> {
     return this.#text('endsWith', { endsWith: text('endsWith: the argument', part) });
   }
@@ -230,26 +233,32 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
     return this.#reduce('size', options);
   }
 
+  /** Whether some value is true. */
   any<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, NoInfer<O>>> {
     return this.#reduce('any', options);
   }
 
+  /** Whether every value is true. */
   all<O extends AxisOptions = object>(options?: O): Expr<'bool', Reduced<F, NoInfer<O>>> {
     return this.#reduce('all', options);
   }
 
+  /** The sum, which is 0 for an empty list. */
   sum<O extends AxisOptions = object>(options?: O): Expr<D extends 'bool' ? 'int32' : D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('sum', options);
   }
 
+  /** The mean. An empty list is an error. */
   mean<O extends AxisOptions = object>(options?: O): Expr<D extends 'float64' ? D : 'float32', Reduced<F, NoInfer<O>>> {
     return this.#reduce('mean', options);
   }
 
+  /** The least value. An empty list is an error. */
   min<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('min', options);
   }
 
+  /** The greatest value. An empty list is an error. */
   max<O extends AxisOptions = object>(options?: O): Expr<D, Reduced<F, NoInfer<O>>> {
     return this.#reduce('max', options);
   }
@@ -283,34 +292,42 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
     return this.#binary('add', other);
   }
 
+  /** Subtracts. */
   sub<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('sub', other);
   }
 
+  /** Multiplies. */
   mul<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('mul', other);
   }
 
+  /** Divides. Integers give `float32`. */
   div<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('div', other);
   }
 
+  /** Divides, and rounds down. */
   floorDiv<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('floorDiv', other);
   }
 
+  /** The remainder, with the sign of the divisor. */
   mod<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('mod', other);
   }
 
+  /** Raises to a power. */
   pow<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('pow', other);
   }
 
+  /** The lesser of each pair. */
   minimum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('minimum', other);
   }
 
+  /** The greater of each pair. */
   maximum<G extends Form = 'scalar'>(other: Operand<D, G>): Expr<D, Broadcast<F, NoInfer<G>>> {
     return this.#binary('maximum', other);
   }
@@ -319,34 +336,42 @@ export class Expr<D extends DType = DType, F extends Form = Form> {
     return apply(op, { unary: op }, [this]);
   }
 
+  /** Changes the sign. */
   neg(): Expr<D, F> {
     return this.#unary('neg');
   }
 
+  /** Each value without its sign. */
   abs(): Expr<D, F> {
     return this.#unary('abs');
   }
 
+  /** Rounds down. */
   floor(): Expr<D, F> {
     return this.#unary('floor');
   }
 
+  /** Rounds up. */
   ceil(): Expr<D, F> {
     return this.#unary('ceil');
   }
 
+  /** Rounds to the nearest integer, and a half to the even one. */
   round(): Expr<D, F> {
     return this.#unary('round');
   }
 
+  /** The square root. */
   sqrt(): Expr<D, F> {
     return this.#unary('sqrt');
   }
 
+  /** e to the power of each value. */
   exp(): Expr<D, F> {
     return this.#unary('exp');
   }
 
+  /** The natural logarithm. */
   log(): Expr<D, F> {
     return this.#unary('log');
   }

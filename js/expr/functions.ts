@@ -42,6 +42,7 @@ export const stack = <D extends DType, F extends Form>(
   parts: readonly (Expr<D, F> | ScalarOf<NoInfer<D>>)[], options: AxisOptions = {}): Expr<D, F extends 'scalar' | 'fixed' ? 'fixed' : 'varying' | 'ragged'> =>
   apply('stack', { stack: { axis: axisOf('stack', options, 0) } }, listOf('stack', parts));
 
+/** The shape and seed of a random draw. */
 export interface RandomOptions<Shape extends readonly number[]> {
   /** The default is one number. */
   shape?: Shape;

@@ -4,11 +4,12 @@ import { invalid, MillraceError } from '../errors.js';
 import { describe } from '../options.js';
 import { type Files, platform } from '../platform/platform.js';
 import { type BlockSource, later, type Location, WHOLE } from './blocks.js';
+import { type FetchOptions, patienceOf } from './http/options.js';
 import { openLocation } from './open.js';
 
 /** Where paths lead, in a form that can go to a worker. `base` ends with a slash. */
 export type PathBase =
-  | { base: string; init: RequestInit; allowsOutside: boolean }
+  | { base: string; init: FetchOptions; allowsOutside: boolean }
   | { directory: string; allowsOutside: boolean }
   | { folder: FileSystemDirectoryHandle }
   | { files: Map<string, Blob> };
@@ -38,7 +39,7 @@ function locateUrl(path: string, { base, init, allowsOutside }: Extract<PathBase
   const isInside = url.origin === root.origin && url.pathname.startsWith(root.pathname) && !/%2f|%5c/i.test(url.pathname.slice(root.pathname.length));
   if (!isInside && !allowsOutside) throw outside(ALLOW);
   if (isInside && !isUrl) url.search = root.search;
-  return { url: url.href, init: isInside ? init : STRANGER, isPiece: true };
+  return { url: url.href, init: isInside ? init : { ...STRANGER, ...patienceOf(init) }, isPiece: true };
 }
 
 function locateInDirectory(written: string, { directory, allowsOutside }: Extract<PathBase, { directory: string }>): Location {

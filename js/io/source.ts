@@ -8,6 +8,7 @@ import { platform } from '../platform/platform.js';
 import type { CachePlace } from '../storage/cache.js';
 import { type BlockSource, bytesSource, type Extent, type Location, streamSource } from './blocks.js';
 import { keptHere, openLocation } from './open.js';
+import { type FetchOptions, patienceOf } from './http/options.js';
 import type { PathBase } from './paths.js';
 
 type OneSource = string | URL | Blob | FileSystemFileHandle | ArrayBuffer | ArrayBufferView | ReadableStream<Uint8Array>;
@@ -24,8 +25,8 @@ export interface SourceOptions {
   compression?: Compression;
   /** Set to `true` if the file is meant to be an HTML page. Otherwise one is taken for an error page, and refused. */
   html?: boolean;
-  /** Passed to `fetch` for URLs, such as `headers` and `credentials`. */
-  fetch?: Omit<RequestInit, 'signal'>;
+  /** Passed to `fetch` for URLs, such as `headers` and `credentials`. `retries` and `stallMs` say how to treat a bad network. */
+  fetch?: FetchOptions;
 }
 
 /** How a source of text is fetched and decoded. */
@@ -88,7 +89,8 @@ export function expand(pattern: string): string[] {
 /** A URL without the parts that may hold a secret. */
 export const nameOf = (url: string): string => (url.startsWith('data:') ? 'a data URL' : url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//'));
 
-export function locate(url: string, { fetch: init = {} }: SourceOptions): { url: string; init: RequestInit } {
+export function locate(url: string, { fetch: init = {} }: SourceOptions): { url: string; init: FetchOptions } {
+  patienceOf(init);
   // A worker made from a blob has no base of its own.
   const base = globalThis.document?.baseURI ?? globalThis.location?.href;
   try {

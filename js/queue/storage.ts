@@ -5,7 +5,8 @@ import { platform } from '../platform/platform.js';
 /** As `MAX_BYTES` in `src/queue/memory.rs`. */
 const MAX_BYTES = 2 ** 30;
 const HEADER_BYTES = 256;
-const MAX_SPARE = 8, MAX_SPARE_BYTES = 32 << 20;
+/** More than the passes that may be awake at once. */
+const MAX_SPARE = 16, MAX_SPARE_BYTES = 32 << 20;
 
 const spare: SharedArrayBuffer[] = [];
 

@@ -5,6 +5,7 @@ import type { Pass } from './pass.js';
 import type { IteratorState } from './state.js';
 import type { Stats } from './stats.js';
 
+/** How to run one pass. */
 export interface IterateOptions {
   /** How many workers to use. By default there is one, and more join if the work is heavy enough to share. */
   workers?: number;
@@ -59,6 +60,7 @@ export class DatasetIterator<S extends Fields = Fields> implements AsyncIterable
     return Promise.resolve();
   }
 
+  /** As `close`. `for await` calls it. */
   async return(): Promise<IteratorReturnResult<undefined>> {
     await this.close();
     return { done: true, value: undefined };

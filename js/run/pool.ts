@@ -62,7 +62,6 @@ export class PoolWorker {
   readonly #stopWaiting: () => void;
 
   constructor() {
-    const module = loadCore();
     try {
       this.#worker = platform.startWorker<FromWorker>(source, configuration.workerUrl, {
         message: (message) => this.#receive(message),
@@ -73,7 +72,8 @@ export class PoolWorker {
     }
     this.#stopWaiting = patiently(() => this.#end(startFailure('it did not answer')));
     this.#idle();
-    this.post({ type: 'start', module });
+    // The thread starts while the core compiles.
+    this.post({ type: 'start', module: loadCore() });
     workers.add(this);
   }
 

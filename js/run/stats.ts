@@ -3,6 +3,7 @@
 import type { Asset } from '../asset.js';
 import type { LookupTable } from '../table.js';
 
+/** What one stage has done in this pass. */
 export interface StageStats {
   /** `read`, `feed` (arrays, iterables and queues), `parse`, or a method such as `map`. The last is `prefetch`. */
   name: string;
@@ -17,6 +18,7 @@ export interface StageStats {
   fill: number;
 }
 
+/** How many of the words looked up in a table it lacked. */
 export interface TableStats {
   table: LookupTable;
   words: number;

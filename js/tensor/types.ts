@@ -39,6 +39,7 @@ interface Labelled {
   axes?: readonly AxisLabel[];
 }
 
+/** Values in row-major order. A scalar has the shape `[]`. */
 export interface DenseTensor<D extends DType = DType> extends Labelled {
   kind: 'dense';
   dtype: D;
@@ -48,6 +49,7 @@ export interface DenseTensor<D extends DType = DType> extends Labelled {
   data: DataOf[D];
 }
 
+/** Nested lists of any lengths, as flat values and where each list starts. */
 export interface RaggedTensor<D extends DType = DType> extends Labelled {
   kind: 'ragged';
   dtype: D;
@@ -56,6 +58,7 @@ export interface RaggedTensor<D extends DType = DType> extends Labelled {
   rowSplits: Int32Array<ArrayBuffer>[];
 }
 
+/** Only the values that are present, each with its index. */
 export interface SparseTensor<D extends DType = DType> extends Labelled {
   kind: 'sparse';
   dtype: D;
@@ -65,6 +68,7 @@ export interface SparseTensor<D extends DType = DType> extends Labelled {
   shape: number[];
 }
 
+/** One field of an element. Its `kind` tells which. */
 export type Tensor<D extends DType = DType> = DenseTensor<D> | RaggedTensor<D> | SparseTensor<D>;
 
 /** As much of a field's shape as decides its kind later on. `fixed` and `varying` are dense. */
@@ -76,6 +80,7 @@ export interface Typed<D extends DType = DType, F extends Form = Form> {
   form: F;
 }
 
+/** The dtype and form of each of an element's fields, for the compiler. */
 export type Fields = Record<string, Typed>;
 
 interface TensorOfForm<D extends DType> {
