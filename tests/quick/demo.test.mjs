@@ -129,6 +129,7 @@ describe('the demo page', () => {
     await untilStep(steps);
     await pause();
     const broken = await saved('speeches');
+    assert.ok(await page.$eval('#progress', ({ value }) => value > 0.05 && value < 1));
 
     await press('#reset');
     await until('#start', /Start/);
@@ -222,6 +223,10 @@ describe('the demo page', () => {
       await until('#transport', /shared memory/);
       await pause();
       assert.equal(await text('#train-error'), '');
+      // This server tells the files' sizes, so the share comes from `onProgress`.
+      const { epochsDone, losses } = await saved('digits');
+      assert.ok(Math.abs(epochsDone - losses.length / 282) < 0.03, `${epochsDone} epochs after ${losses.length} steps`);
+      assert.ok(epochsDone > 0);
     } finally {
       await served.stop();
     }

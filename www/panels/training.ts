@@ -31,7 +31,7 @@ function clear(): void {
   byId<HTMLFieldSetElement>('guesses').disabled = true;
   byId<HTMLProgressElement>('progress').value = 0;
   for (const id of ['accuracy', 'epoch', 'steps']) say(id, '–');
-  for (const id of ['batch-type', 'train-error']) say(id, '');
+  for (const id of ['batch-type', 'train-error', 'digit-guesses', 'era-guesses']) byId(id).replaceChildren();
   byId('batch').replaceChildren(element('p', 'empty', 'Each batch appears here as the model receives it.'));
   say('status', recall(name) ? 'Your last run is saved in this browser.' : 'Nothing is downloaded until you start.');
   drawCurve([], 1);

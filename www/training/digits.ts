@@ -18,6 +18,7 @@ export function load(): Task<Batch> {
 
   return {
     model, train, test,
+    epochSteps: 282,
     showBatch({ image, label, x }) {
       byId('batch').replaceChildren(element('div', 'thumbnails', ...Array.from(label.data, (digit, row) => element('figure', '', thumbnail(image, row), element('figcaption', '', String(digit))))));
       say('batch-type', `image: ${typeOf(image)} · x: ${typeOf(x)}`);

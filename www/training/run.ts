@@ -64,8 +64,10 @@ export class Run {
   }
 
   #drawProgress(): void {
-    const done = this.#epochsDone;
-    drawCurve(this.#losses, done > 0 ? this.#losses.length * EPOCHS / done : 1500);
+    const { epochSteps } = this.#task, heard = this.#epochsDone;
+    // Without a Content-Length, `onProgress` is called only at the end of each epoch.
+    const done = Number.isInteger(heard) && !this.isDone ? Math.max(heard, Math.min(heard + 0.99, this.#losses.length / epochSteps)) : heard;
+    drawCurve(this.#losses, EPOCHS * epochSteps);
     byId<HTMLProgressElement>('progress').value = done / EPOCHS;
     say('epoch', `${Math.min(EPOCHS, Math.floor(done) + 1)} of ${EPOCHS}`);
     say('steps', count(this.#losses.length));

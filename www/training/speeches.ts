@@ -16,6 +16,7 @@ export async function load(): Promise<Task<Batch>> {
 
   return {
     model, train, test,
+    epochSteps: 357,
     showBatch({ ids, x }) {
       replaceGrid(byId('batch'), tokenGrid(ids, vocab, GRID_ROWS));
       say('batch-type', `ids: ${typeOf(ids)}, first ${GRID_ROWS} rows · x: ${typeOf(x)}`);

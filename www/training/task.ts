@@ -9,6 +9,8 @@ export interface Task<B extends Batch = Batch> {
   model: tf.LayersModel;
   train: Batches;
   test: Batches;
+  /** About how many batches an epoch has. It scales the plot, and moves the progress bar if the host does not tell the files' sizes. */
+  epochSteps: number;
   showBatch(batch: B): void;
   /** Shows the model's guesses for a held-out batch, and for what the visitor has entered. */
   showGuesses(batch: B, guesses: readonly number[]): void;
