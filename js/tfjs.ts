@@ -42,7 +42,7 @@ export interface TfjsDataset<T> {
 }
 
 function mapChoice<From, To>(choice: Chosen<From> | Choice<From>, change: (item: From) => To): Chosen<To> {
-  if (Array.isArray(choice)) return (choice as From[]).map(change);
+  if (Array.isArray(choice)) return choice.map(change);
   if (isRecord(choice)) return Object.fromEntries(Object.entries(choice as Record<string, From>).map(([name, item]) => [name, change(item)]));
   return change(choice as From);
 }
@@ -132,5 +132,5 @@ export function toTfjs<T, S extends Fields>(tf: Tfjs<T>, dataset: Dataset<S>, op
   }
 
   const disposal = { [Symbol.asyncDispose ?? Symbol.for('Symbol.asyncDispose')]: close };
-  return { size: NaN, iterator, state: () => latest?.state(), close, ...disposal } as TfjsDataset<T>;
+  return { size: NaN, iterator, state: () => latest?.state(), close, ...disposal };
 }

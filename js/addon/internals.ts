@@ -8,5 +8,6 @@ export { READER_OPTIONS, toInputs } from '../io/source.js';
 export { checkOptions, count, describe, integer, isRecord, oneOf, seedOf } from '../options.js';
 export { columnSpecs } from '../readers/columns.js';
 export { readHere } from '../run/here.js';
+export { MAX_WORKERS, workerCount } from '../run/pool.js';
 export { declaredFields } from '../tensor/fields.js';
 export { AddOn } from './addon.js';

@@ -8,6 +8,8 @@ import { type BatchEncodeOptions, type DecodeOptions, decoding, type Encoded, ty
 
 export interface TokenizerFileOptions extends Omit<SourceOptions, 'html'> {
   signal?: AbortSignal;
+  /** How many workers load it now. By default all that a pipeline may use, or one for a file over 4 MiB. The others load it when needed. */
+  workers?: number;
 }
 
 /** What a worker finds out, so that the calling thread need not load the tokenizer. */
@@ -26,6 +28,8 @@ type Run = (element: Record<string, ValueInput>) => Record<string, DenseTensor>;
 const IDS: FieldSpec = { dtype: 'int64', shape: [null] };
 const ENCODED = ['ids', 'attentionMask', 'typeIds'] as const;
 const MAX_KEPT_RUNS = 64;
+/** A worker that loads in mid-pass holds up the rows behind its own, so they all load at the start, side by side, if that takes little memory. */
+const LOAD_EVERYWHERE_BYTES = 4 << 20;
 
 const encoded = <T>(part: (name: keyof Encoded<T>, index: number) => unknown): Encoded<T> =>
   Object.fromEntries(ENCODED.map((name, index) => [name, part(name, index)])) as Encoded<T>;
@@ -80,12 +84,16 @@ export class Tokenizer {
    * @example const tokenizer = await Tokenizer.fromFile('/bert/tokenizer.json');
    */
   static async fromFile(source: Source, options: TokenizerFileOptions = {}): Promise<Tokenizer> {
-    internals.checkOptions('Tokenizer.fromFile', options, ['compression', 'fetch', 'signal']);
-    const { signal, compression = 'auto', ...rest } = options, running = signal ? { signal } : {};
+    internals.checkOptions('Tokenizer.fromFile', options, ['compression', 'fetch', 'signal', 'workers']);
+    const { signal, workers, compression = 'auto', ...rest } = options, running = signal ? { signal } : {};
+    if (workers !== undefined) internals.integer('workers', workers, 1, internals.MAX_WORKERS);
     const [file, other] = await files(source, { ...rest, compression, html: false }).take(2).toArray(running);
     if (!file || other) throw internals.invalid('Tokenizer.fromFile: expected one file, the tokenizer.json');
-    const addOn = new internals.AddOn('tokenizer', packed, file.bytes.data[0]);
-    return new Tokenizer(addOn, await learn(addOn, file.name.data[0], running));
+    const bytes = file.bytes.data[0] as Uint8Array, addOn = new internals.AddOn('tokenizer', packed, bytes);
+    // Passes that run at the same time get different workers.
+    const length = internals.workerCount(workers ?? (bytes.length > LOAD_EVERYWHERE_BYTES ? 1 : undefined));
+    const [facts] = await Promise.all(Array.from({ length }, () => learn(addOn, file.name.data[0], running)));
+    return new Tokenizer(addOn, facts as Facts);
   }
 
   /**

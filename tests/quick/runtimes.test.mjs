@@ -1,11 +1,19 @@
 // Runs the examples as their page runs them, against the real libraries.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { MODEL, MODEL_FILES, serveExamples } from '../../examples/serve.mjs';
+import { ROOT } from '../../scripts/shell.mjs';
 import { launch } from '../support/browser.mjs';
 import { modelFiles } from '../support/models.mjs';
 import * as inPage from '../support/runtimes.mjs';
+
+test("the types of tokenizers and of the adapter fit TensorFlow.js's", () => {
+  const { status, stdout } = spawnSync(path.join(ROOT, 'node_modules/.bin/tsc'), ['--project', 'tests/support/types'], { cwd: ROOT, encoding: 'utf8' });
+  assert.equal(status, 0, stdout);
+});
 
 describe('runtimes', { timeout: 600_000 }, () => {
   let browser;

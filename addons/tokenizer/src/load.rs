@@ -30,7 +30,15 @@ fn largest_id(config: &Value) -> Option<u64> {
     model.chain(added).filter_map(Value::as_u64).max()
 }
 
+/// Grows the heap once by about what loading needs. The allocator would grow it a page at a time, and each step is slow.
+fn make_room(file_bytes: usize) {
+    let mut room = Vec::<u8>::new();
+    _ = room.try_reserve_exact(file_bytes.saturating_mul(20).min(256 << 20));
+    std::hint::black_box(room);
+}
+
 pub fn load(file: Vec<u8>) -> Result<Tokenizer> {
+    make_room(file.len());
     let mut config = parse(&file)?;
     drop(file);
     ensure!(
