@@ -4,7 +4,7 @@ import { centerCrop, channelsFirst, decodeImage, flipLeftRight, normalize, rando
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 declare function is<DType, Form>(): <E extends Expr>(
-  value: E, ...mismatch: Same<[E['typed']['dtype'], E['typed']['form']], [DType, Form]> extends true ? [] : [found: E]) => void;
+  value: E, ...mismatch: Same<E['typed']['dtype'], DType> | Same<E['typed']['form'], Form> extends true ? [] : [found: E]) => void;
 declare const file: Expr<'bytes', 'scalar'>, path: Expr<'string', 'scalar'>;
 
 const image = decodeImage(file), deep = decodeImage(file, { dtype: 'uint16' });
