@@ -3,7 +3,7 @@
 import { probeArray, probeZip } from '../core/generated/millrace.js';
 import { tray } from '../core/instance.js';
 import { withCore } from '../core/module.js';
-import type { ArrayKind, Member } from '../core/plan.js';
+import type { ArrayKind, Member, Type } from '../core/plan.js';
 import { type Blueprint, eventually, readInputs, zipped } from '../dataset/blueprint.js';
 import { Dataset } from '../dataset/dataset.js';
 import { invalid, MillraceError, placed } from '../errors.js';
@@ -24,8 +24,16 @@ export interface ArrayOptions<Name extends string = string, D extends DType = DT
 
 type Rows<Name extends string, D extends DType> = Dataset<Record<Name, Typed<D, 'scalar' | 'fixed'>>>;
 
+/** A header that seems truncated after the first of these is read again, up to the second. */
+const USUAL_HEADER_BYTES = 1024, MAX_HEADER_BYTES = (1 << 20) + 12;
+
 async function readArrays(kind: ArrayKind, inputs: Input[], options: ArrayOptions, checksums: number[] = []): Promise<Blueprint> {
-  const type = await lookAtHead(inputs, options, () => probeArray(kind)), { field: name = 'value', dtype = type.dtype } = options;
+  const probe = (enoughBytes: number): Promise<Type> => lookAtHead(inputs, options, () => probeArray(kind), { enoughBytes });
+  const type = await probe(USUAL_HEADER_BYTES).catch((error: unknown) => {
+    if (error instanceof MillraceError && error.code === 'DATA_LOSS') return probe(MAX_HEADER_BYTES);
+    throw error;
+  });
+  const { field: name = 'value', dtype = type.dtype } = options;
   return readInputs(inputs, options, { array: { kind, field: { name, type: { ...type, dtype: oneOf('dtype', dtype, DTYPES) } }, checksums } });
 }
 

@@ -36,12 +36,10 @@ function byteOf(name: string, value: unknown): number | null {
 
 export function csvOptionsOf(options: CsvLayout): Settled {
   const { delimiter, quote = '"', decimal, thousands, trim = true, header = true, skipLines, keepTotals = false } = options;
-  if (delimiter !== undefined && delimiter === quote) throw invalid('delimiter and quote must differ');
-  if (decimal !== undefined && oneOf('decimal', decimal, ['.', ',']) === thousands) throw invalid('decimal and thousands must differ');
   return {
     delimiter: byteOf('delimiter', delimiter),
     quote: byteOf('quote', quote),
-    decimal: byteOf('decimal', decimal),
+    decimal: decimal === undefined ? null : oneOf('decimal', decimal, ['.', ',']).charCodeAt(0),
     thousands: byteOf('thousands', thousands),
     header: oneOf('header', header, [true, false]),
     skipLines: skipLines === undefined ? null : integer('skipLines', skipLines, 0),

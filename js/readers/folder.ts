@@ -39,11 +39,8 @@ export interface LabeledFolder {
 /** Hidden files, and what operating systems and network drives leave in folders. */
 const LITTER = /(^|\/)(\.|(thumbs\.db|ehthumbs\.db|desktop\.ini|icon\r|__macosx|@eadir|\$recycle\.bin|system volume information)(\/|$))/i;
 
-/** The DOM's types have this method only in a library of their own. */
-type Directory = FileSystemDirectoryHandle & { values(): AsyncIterable<Directory | FileSystemFileHandle> };
-
-async function pathsUnder(directory: Directory, prefix: string): Promise<string[]> {
-  const paths: string[] = [], subfolders: Directory[] = [];
+async function pathsUnder(directory: FileSystemDirectoryHandle, prefix: string): Promise<string[]> {
+  const paths: string[] = [], subfolders: FileSystemDirectoryHandle[] = [];
   for await (const entry of directory.values()) {
     if (LITTER.test(entry.name)) continue;
     if (entry.kind === 'directory') subfolders.push(entry);
@@ -54,7 +51,7 @@ async function pathsUnder(directory: Directory, prefix: string): Promise<string[
 
 async function list(folder: Folder): Promise<[paths: string[], base: Folder]> {
   if (typeof folder === 'object' && folder !== null && 'getFileHandle' in folder) {
-    return [await pathsUnder(folder as Directory, '').catch((cause: unknown) => {
+    return [await pathsUnder(folder, '').catch((cause: unknown) => {
       const code = cause instanceof DOMException && cause.name === 'NotFoundError' ? 'NOT_FOUND' : 'PERMISSION_DENIED';
       throw new MillraceError(code, `the folder cannot be listed (${messageOf(cause)})`, { source: folder.name, cause });
     }), folder];
@@ -94,7 +91,7 @@ export async function labeledFolder(folder: Folder, options: LabeledFolderOption
     checkOptions('read', how, ['rows', 'shuffle', 'seed']);
     const { rows = listing, shuffle = true, seed } = how, ordered = oneOf('read: shuffle', shuffle, [true, false]) ? rows.shuffle('all', { seed }) : rows;
     // Without the dot, a class such as "type: a" would pass for a URL, and a leading space would be trimmed.
-    return ordered.map((row) => ({ ...row, bytes: stack(['./', row.path]).join() })).readFile('bytes', { base });
+    return ordered.map((row) => ({ ...row, bytes: stack(['./', row.path]).join() })).readFile<'bytes', 'bytes'>('bytes', { base });
   }
   return { classes, counts, listing, read };
 }

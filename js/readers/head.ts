@@ -47,23 +47,25 @@ function throughLines(bytes: Uint8Array, count: number): number {
 
 /**
  * Gives what `look` makes of the first input's head, which is on the tray and has about `lines` lines at most.
+ * It stops reading once it has `enoughBytes`.
  * It leaves `inputs` ready to be read from their start.
  */
-export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & TextOptions, look: (head: Head) => T, lines = Infinity): Promise<T> {
+export async function lookAtHead<T>(inputs: Input[], options: ReaderOptions & TextOptions, look: (head: Head) => T,
+  { lines = Infinity, enoughBytes = HEAD_BYTES } = {}): Promise<T> {
   const { peek, rest } = replayable(inputs[0] as Input), blocks: Uint8Array<ArrayBuffer>[] = [];
   inputs[0] = rest;
   const blueprint = readInputs([peek], { ...options, onError: 'fail', onSkip: undefined }, 'blocks');
-  let length = 0;
+  let length = 0, isWhole = true;
   try {
     await readHere(blueprint, ({ bytes }) => {
       const [block] = (bytes as DenseTensor<'bytes'>).data as [Uint8Array<ArrayBuffer>];
       blocks.push(block);
-      return (length += block.length) < HEAD_BYTES;
+      return isWhole = (length += block.length) < enoughBytes;
     });
     const all = new Uint8Array(await new Blob(blocks).arrayBuffer()), bytes = all.subarray(0, throughLines(all, lines));
     return withCore(() => {
       tray.put(bytes);
-      return look({ bytes, isWhole: length < HEAD_BYTES && bytes.length === length });
+      return look({ bytes, isWhole: isWhole && bytes.length === length });
     });
   } catch (thrown) {
     const error = explain(thrown);

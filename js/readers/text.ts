@@ -32,10 +32,12 @@ export function textLines<Name extends string = 'line'>(source: Source, options:
 
 /** Names the columns of a file's head. Those without a name go by position, and so do those that share one. */
 export function named(proposals: readonly Proposal[], header: boolean): [name: string, from: number | undefined, proposal: Proposal][] {
-  const last = header ? proposals.findLastIndex(({ name }) => name !== '') : Infinity, names = proposals.map(({ name }) => name);
+  const last = header ? proposals.findLastIndex(({ name }) => name !== '') : Infinity;
+  const lastAt = new Map(proposals.map(({ name }, at) => [name, at])), seen = new Set(['']);
   return proposals.slice(0, last + 1).map((proposal, at) => {
-    const { name } = proposal, isUnique = name !== '' && names.indexOf(name) === names.lastIndexOf(name);
-    return [isUnique || (name !== '' && names.indexOf(name) === at) ? name : `${name || 'column'}_${at}`, isUnique ? undefined : at, proposal];
+    const { name } = proposal, isFirst = !seen.has(name);
+    seen.add(name);
+    return [isFirst ? name : `${name || 'column'}_${at}`, isFirst && lastAt.get(name) === at ? undefined : at, proposal];
   });
 }
 
@@ -47,7 +49,7 @@ export function csv(source: Source, options: CsvOptions & { columns?: Columns } 
   const inputs = toInputs(source, 'line', options), layout = csvOptionsOf(options);
   const read = (columns: Columns): Blueprint => readInputs(inputs, options, { parsed: { csv: [columnSpecs(columns, 'csv'), layout] } });
   return new Dataset(options.columns ? read(options.columns) : eventually(async () => {
-    const proposals = await lookAtHead(inputs, options, ({ isWhole }) => probeCsv(isWhole, layout), NAMING_LINES + (layout.skipLines ?? 0));
+    const proposals = await lookAtHead(inputs, options, ({ isWhole }) => probeCsv(isWhole, layout), { lines: NAMING_LINES + (layout.skipLines ?? 0) });
     return read(Object.fromEntries(named(proposals, layout.header).map(([name, from]) => [name, { dtype: 'string', ...from !== undefined && { from } }])));
   }));
 }

@@ -44,6 +44,8 @@ pub struct Decompressor {
     ended: bool,
     /// The gzip member or zlib stream in progress.
     member: Option<Inflate>,
+    /// A gzip member has ended.
+    has_members: bool,
     zstd: Option<Box<Zstd>>,
     /// An error found after the output that was last returned.
     failure: Option<Error>,
@@ -55,7 +57,16 @@ pub(super) fn truncated(format: &str) -> Error {
 
 impl Decompressor {
     pub fn new(compression: Compression, is_plain: Option<fn(&[u8; 12]) -> bool>) -> Self {
-        Self { compression, is_plain, input: Bytes::new(), ended: false, member: None, zstd: None, failure: None }
+        Self {
+            compression,
+            is_plain,
+            input: Bytes::new(),
+            ended: false,
+            member: None,
+            has_members: false,
+            zstd: None,
+            failure: None,
+        }
     }
 
     /// Takes the next bytes, or `None` at the end.
@@ -105,6 +116,11 @@ impl Decompressor {
     fn inflate(&mut self, format: &str, window_bits: u8) -> Result<Vec<u8>> {
         let (mut output, mut filled) = (vec![0; (64 * self.input.len()).clamp(1 << 12, BLOCK_BYTES)], 0);
         while self.failure.is_none() && filled < output.len() && (self.member.is_some() || !self.input.is_empty()) {
+            // Tapes and some servers pad a gzip file with zeros, and no member starts with one.
+            if self.member.is_none() && self.has_members && self.input[0] == 0 {
+                self.input.advance(self.input.iter().take_while(|&&byte| byte == 0).count());
+                continue;
+            }
             let member =
                 self.member.get_or_insert_with(|| Inflate::new(self.compression != Compression::Deflate, window_bits));
             let before = (member.total_in(), member.total_out());
@@ -112,7 +128,9 @@ impl Decompressor {
             self.input.advance((member.total_in() - before.0) as usize);
             filled += (member.total_out() - before.1) as usize;
             match status {
-                Ok(Status::StreamEnd) => self.member = None,
+                Ok(Status::StreamEnd) => {
+                    (self.member, self.has_members) = (None, self.compression == Compression::Gzip)
+                }
                 Ok(_) if (member.total_in(), member.total_out()) != before => {}
                 Ok(_) if self.ended => self.failure = Some(truncated(format)),
                 Ok(_) => break,

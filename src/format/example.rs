@@ -12,12 +12,16 @@ use crate::column::numbers::limits;
 use crate::column::{Column, DType, Span, Strings};
 use crate::error::{Error, Fault, Result, quoted};
 use crate::table::Index;
+use crate::text::masks::find;
 use crate::{ensure, error};
 
 const KINDS: [&str; 4] = ["", "bytes_list", "float_list", "int64_list"];
 const VARINT: u32 = 0;
 const DELIMITED: u32 = 2;
 const FIXED_32: u32 = 5;
+/// The tags of fields 1 and 2, if they are delimited.
+const FIRST: u8 = 0x0a;
+const SECOND: u8 = 0x12;
 
 #[cold]
 fn malformed() -> Error {
@@ -33,10 +37,12 @@ struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
+    #[inline(always)]
     fn rest(&self) -> &'a [u8] {
         &self.bytes[self.at..]
     }
 
+    #[inline(always)]
     fn span(&self) -> Span {
         [self.at as u32, self.bytes.len() as u32]
     }
@@ -99,9 +105,12 @@ fn read_values(sink: &mut Sink, kind: u32, wire: u32, mut values: Message) -> Re
     let (dtype, bytes) = (sink.target.dtype, values.rest());
     match (kind, wire) {
         (1, DELIMITED) => {
-            let is_valid = dtype == DType::Bytes || bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok();
+            let is_valid = dtype == DType::Bytes
+                || find(sink.texts.source(), values.at, values.bytes.len(), |lanes| lanes.to_bitmask())
+                    == values.bytes.len()
+                || simdutf8::basic::from_utf8(bytes).is_ok();
             ensure!(is_valid, "{} is not UTF-8; declare the feature as `bytes`", quoted(bytes));
-            sink.push_text(bytes);
+            sink.texts.push(values.span());
             Ok(1)
         }
         (2, DELIMITED | FIXED_32) if bytes.len().is_multiple_of(4) => {
@@ -130,9 +139,23 @@ fn read_values(sink: &mut Sink, kind: u32, wire: u32, mut values: Message) -> Re
 
 /// Adds a feature's values, and returns their count. A feature with no list is missing.
 #[inline(never)]
-fn read_feature(sink: &mut Sink, mut feature: Message) -> Result<Option<usize>> {
+fn read_feature(sink: &mut Sink, feature: Message) -> Result<Option<usize>> {
     let dtype = sink.target.dtype;
-    let (wanted, mut count) = (if dtype.is_text() { 1 } else { 3 - u32::from(dtype.is_float()) }, None);
+    let wanted = if dtype.is_text() { 1 } else { 3 - u32::from(dtype.is_float()) };
+    // A short feature as every writer has it: one list, of one field.
+    if let [kind, len @ ..0x80, FIRST, inner, ref rest @ ..] = *feature.rest()
+        && u32::from(kind) == wanted << 3 | DELIMITED
+        && usize::from(len) == rest.len() + 2
+        && usize::from(inner) == rest.len()
+    {
+        return read_values(sink, wanted, DELIMITED, Message { at: feature.at + 4, ..feature }).map(Some);
+    }
+    read_lists(sink, feature, wanted)
+}
+
+#[inline(never)]
+fn read_lists(sink: &mut Sink, mut feature: Message, wanted: u32) -> Result<Option<usize>> {
+    let (dtype, mut count) = (sink.target.dtype, None);
     while let Some((kind, wire, mut list)) = feature.field()? {
         if kind > 3 || wire != DELIMITED {
             continue;
@@ -176,7 +199,7 @@ fn read_column(sink: &mut Sink, found: Option<Message>) -> Result<()> {
         }
         Some(feature) => {
             if let Some(count) = read_feature(sink, feature)? {
-                return end_feature(sink, 0, count);
+                return if count == 1 && target.dims.is_empty() { Ok(()) } else { end_feature(sink, 0, count) };
             }
         }
         None => {}
@@ -195,6 +218,34 @@ struct Names {
     columns: Vec<usize>,
 }
 
+/// The next entry's key and value, if it is short and has just those, in that order.
+#[inline(always)]
+fn short_entry<'a>(map: &mut Message<'a>) -> Option<(Span, Message<'a>)> {
+    let &[FIRST, len @ ..0x80, FIRST, key_len] = map.bytes.get(map.at..)?.first_chunk()? else { return None };
+    let (key_end, end) = (map.at + 4 + usize::from(key_len), map.at + 2 + usize::from(len));
+    let bytes = map.bytes.get(..end)?;
+    let [SECOND, value_len, ref value @ ..] = *bytes.get(key_end..)? else { return None };
+    let key = [map.at as u32 + 4, key_end as u32];
+    (usize::from(value_len) == value.len()).then(|| {
+        map.at = end;
+        (key, Message { bytes, at: key_end + 2 })
+    })
+}
+
+#[inline(never)]
+fn any_entry<'a>(map: &mut Message<'a>) -> Result<Option<(Span, Message<'a>)>> {
+    let Some((1, DELIMITED, mut entry)) = map.field()? else { return Ok(None) };
+    let (mut key, mut value) = ([0, 0], Message { bytes: &[], at: 0 });
+    while let Some((number, wire, part)) = entry.field()? {
+        match (number, wire) {
+            (1, DELIMITED) => key = part.span(),
+            (2, DELIMITED) => value = part,
+            _ => {}
+        }
+    }
+    Ok(Some((key, value)))
+}
+
 #[inline(never)]
 fn find_features<'a>(
     all: &'a [u8],
@@ -202,18 +253,18 @@ fn find_features<'a>(
     names: &Names,
     found: &mut [Option<Message<'a>>],
 ) -> Result<()> {
-    while let Some((number, wire, mut entry)) = map.field()? {
-        if (number, wire) != (1, DELIMITED) {
-            continue;
-        }
-        let (mut key, mut value) = ([0, 0], Message { bytes: &[], at: 0 });
-        while let Some((number, wire, part)) = entry.field()? {
-            match (number, wire) {
-                (1, DELIMITED) => key = part.span(),
-                (2, DELIMITED) => value = part,
-                _ => {}
+    while map.at < map.bytes.len() {
+        let (key, value) = match short_entry(&mut map) {
+            Some(entry) => entry,
+            None => {
+                // A copy, so that `map` can stay in registers.
+                let mut rest = map;
+                let entry = any_entry(&mut rest)?;
+                map.at = rest.at;
+                let Some(entry) = entry else { continue };
+                entry
             }
-        }
+        };
         if let Some(place) = names.index.get(all, key).checked_sub(1) {
             found[names.columns[place as usize]] = Some(value);
         }
@@ -222,7 +273,8 @@ fn find_features<'a>(
 }
 
 fn parse(records: &Strings, targets: &[Target], maps: &[Names; 2]) -> Result<Vec<Column>, Fault> {
-    let (mut sinks, mut found): (Vec<_>, _) = (targets.iter().map(Sink::new).collect(), vec![None; targets.len()]);
+    let (mut sinks, mut found): (Vec<_>, _) =
+        (targets.iter().map(|target| Sink::new(target, records)).collect(), vec![None; targets.len()]);
     for (index, &[start, end]) in records.spans.iter().enumerate() {
         let mut read = || {
             let mut record = Message { bytes: &records.bytes[..end as usize], at: start as usize };

@@ -2,10 +2,14 @@
 
 use std::rc::Rc;
 
+use wide::u8x16;
+
 use super::Parser;
 use crate::column::{Column, DType, Field, Strings, Type};
 use crate::error::{Fault, Result, quoted};
-use crate::text::number::{self, Plain, leading_digits, with_window};
+use crate::text::decimal::{Decimals, digit_bits, leading_digits};
+use crate::text::masks::{find, whole_vector_at};
+use crate::text::number;
 use crate::text::whitespace::{is_space, trim};
 use crate::{ensure, error};
 
@@ -22,32 +26,47 @@ struct Rows {
 }
 
 impl Rows {
-    /// Reads pairs of plain numbers, each after one space. Returns where they stop.
+    /// Reads pairs of plain numbers, each after one space, while there is room for them. Returns where they stop.
+    /// With `SHORT` it takes only pairs that fit a vector, and calls nothing, so its variables stay in registers.
     #[inline(never)]
-    fn read_plain_pairs(&mut self, bytes: &[u8], mut at: u32, end: u32) -> u32 {
-        while at < end && bytes[at as usize] == b' ' {
-            let Some((id, len)) = with_window(bytes, at as usize + 1, |window| leading_digits(window, end - at - 1))
-            else {
-                break;
-            };
-            let colon = at + 1 + len;
-            if colon == end || bytes[colon as usize] != b':' {
-                break;
-            }
-            let Some(value) =
-                with_window(bytes, colon as usize + 1, |window| Plain::read(window, end - colon - 1, b'.'))
-            else {
-                break;
-            };
-            let next = colon + 1 + value.len;
-            if next < end && bytes[next as usize] != b' ' {
-                break;
-            }
-            self.ids.push(id);
-            self.values.push((value.to_f64() as f32).to_bits());
-            at = next;
+    fn read_plain_pairs<const SHORT: bool>(&mut self, floats: &Decimals, bytes: &[u8], at: u32, end: u32) -> u32 {
+        let (mut at, end, mut count) = (at as usize, end as usize, 0);
+        let spaces = |lanes: u8x16| lanes.simd_eq(u8x16::splat(b' ')).to_bitmask();
+        if at == end || bytes[at] != b' ' {
+            return at as u32;
         }
-        at
+        let (ids, values) = (self.ids.spare_capacity_mut(), self.values.spare_capacity_mut());
+        while at < end
+            && count < ids.len().min(values.len())
+            && let Some(lanes) = whole_vector_at(bytes, at + 1)
+        {
+            let (digits, len) = (digit_bits(lanes).trailing_ones(), (spaces(lanes) | 1 << 16).trailing_zeros());
+            let (start, mut next) = (at + 2 + digits as usize, at + 1 + len as usize);
+            if len == 16 || next > end {
+                if SHORT && next < end {
+                    break;
+                }
+                next = if SHORT { end } else { find(bytes, next, end, spaces) };
+            }
+            let (1..=8, Some([b':', first, ..])) = (digits, bytes.get(start - 1..next)) else { break };
+            let span = [start as u32, next as u32];
+            // Most values are the 1 of a feature that is present.
+            let value = match *first {
+                b'1' if next == start + 1 => Some(1f32.to_bits().into()),
+                _ if SHORT => floats.read_short(bytes, span),
+                _ => floats.read(bytes, span),
+            };
+            let Some(value) = value else { break };
+            ids[count].write(leading_digits(lanes, digits));
+            values[count].write(value as u32);
+            (at, count) = (next, count + 1);
+        }
+        // SAFETY: the first `count` spare places of both were just written.
+        unsafe {
+            self.ids.set_len(self.ids.len() + count);
+            self.values.set_len(self.values.len() + count);
+        }
+        at as u32
     }
 
     #[inline(never)]
@@ -67,7 +86,7 @@ impl Rows {
         Ok(())
     }
 
-    fn read_line(&mut self, bytes: &[u8], [mut at, end]: [u32; 2], wants_qid: bool) -> Result<()> {
+    fn read_line(&mut self, floats: &Decimals, bytes: &[u8], [mut at, end]: [u32; 2], wants_qid: bool) -> Result<()> {
         let next_token = |at: &mut u32| {
             let rest = &bytes[*at as usize..end as usize];
             let start = rest.iter().position(|&byte| !is_space(byte)).unwrap_or(rest.len());
@@ -76,12 +95,16 @@ impl Rows {
             *at += (start + len) as u32;
             &rest[start..start + len]
         };
-        self.labels
-            .push(number::parse(next_token(&mut at), DType::Float32, false).map_err(|error| error.in_field("label"))?
-                as u32);
+        self.labels.push(match next_token(&mut at) {
+            [digit @ b'0'..=b'9'] => f32::from(digit - b'0').to_bits(),
+            label => number::parse(label, DType::Float32, false).map_err(|error| error.in_field("label"))? as u32,
+        });
         let mut qid = None;
         loop {
-            at = self.read_plain_pairs(bytes, at, end);
+            at = self.read_plain_pairs::<true>(floats, bytes, at, end);
+            if at < end {
+                at = self.read_plain_pairs::<false>(floats, bytes, at, end);
+            }
             match next_token(&mut at) {
                 [] => break,
                 token => self.read_pair(token, &mut qid)?,
@@ -95,11 +118,11 @@ impl Rows {
 }
 
 fn parse(lines: &Strings, wants_qid: bool) -> Result<Vec<Column>, Fault> {
-    let pairs = lines.text_bytes() / 8;
+    let (pairs, floats) = (lines.text_bytes() / 8, Decimals::new(DType::Float32, b'.'));
     let (mut rows, mut offsets) =
         (Rows { ids: Vec::with_capacity(pairs), values: Vec::with_capacity(pairs), ..Rows::default() }, vec![0]);
     for (index, &span) in lines.spans.iter().enumerate() {
-        rows.read_line(&lines.bytes, span, wants_qid).map_err(|error| error.at_index(index))?;
+        rows.read_line(&floats, &lines.bytes, span, wants_qid).map_err(|error| error.at_index(index))?;
         offsets.push(rows.ids.len() as u32);
     }
     let mut columns = vec![

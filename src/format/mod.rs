@@ -5,9 +5,11 @@
 
 pub mod array;
 mod binary;
+mod crc;
 pub mod csv;
 mod decompress;
 mod example;
+mod excerpts;
 mod html;
 mod json;
 mod libsvm;

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::column::{Column, DType, Dim, Field, Kind, Scalar, StringsBuilder};
+use super::excerpts::Excerpts;
+use crate::column::{Column, DType, Dim, Field, Kind, Scalar, Strings};
 use crate::error::{Error, Result};
 use crate::{ensure, error};
 
@@ -60,8 +61,15 @@ impl Target {
         Ok(Self { spec: spec.clone(), dtype: ty.dtype, dims: ty.dims()?.to_vec(), default })
     }
 
+    #[inline(always)]
     pub fn is_null(&self, text: &[u8]) -> bool {
         self.spec.null_values.iter().any(|null| null.as_bytes() == text)
+    }
+
+    /// Whether a plain decimal could be among its `null_values`, by its text or its value.
+    pub fn has_numeric_null(&self) -> bool {
+        let is_numeric = |null: &String| null.contains(|letter: char| letter.is_ascii_digit());
+        self.spec.null_values.iter().any(|null| is_numeric(null) || self.dtype == DType::Bool)
     }
 
     pub fn blame(&self, error: Error) -> Error {
@@ -76,43 +84,52 @@ impl Target {
 
 pub struct Sink<'a> {
     pub target: &'a Target,
-    /// Numbers use only the bytes.
-    values: StringsBuilder,
+    pub texts: Excerpts<'a>,
+    numbers: Vec<u8>,
+    width: usize,
     /// For each axis whose size varies.
     offsets: Vec<Vec<u32>>,
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(target: &'a Target) -> Self {
-        Self { target, values: StringsBuilder::default(), offsets: vec![vec![0]; target.dims.len()] }
+    pub fn new(target: &'a Target, records: &'a Strings) -> Self {
+        let (dtype, size) = (target.dtype, target.dims.iter().flatten().product::<u32>() as usize);
+        // A shape is only a claim, so it reserves no more values than the records have bytes.
+        let count = records.len().saturating_mul(size).min(records.bytes.len());
+        Self {
+            target,
+            texts: Excerpts::new(records, if dtype.is_text() { count } else { 0 }),
+            numbers: Vec::with_capacity(if dtype.is_text() { 0 } else { count * dtype.width() + 8 }),
+            width: dtype.width(),
+            offsets: vec![vec![0]; target.dims.len()],
+        }
     }
 
     /// Adds a number, given in the low bytes.
     #[inline(always)]
     pub fn push_bits(&mut self, bits: u64) {
-        let len = self.values.bytes.len() + self.target.dtype.width();
-        self.values.bytes.extend_from_slice(&bits.to_le_bytes());
-        self.values.bytes.truncate(len);
+        while !self.push_bits_if_room(bits) {
+            self.numbers.reserve(8);
+        }
     }
 
-    pub fn push_all_bits(&mut self, all: &[u64]) {
-        let (bytes, width) = (&mut self.values.bytes, self.target.dtype.width());
-        let mut at = bytes.len();
-        bytes.resize(at + all.len() * width + 8, 0);
-        for bits in all {
-            bytes[at..][..8].copy_from_slice(&bits.to_le_bytes());
-            at += width;
+    #[inline(always)]
+    pub fn push_bits_if_room(&mut self, bits: u64) -> bool {
+        let len = self.numbers.len();
+        let has_room = self.numbers.capacity() - len >= 8;
+        if has_room {
+            // SAFETY: there is room for 8 bytes, and no dtype is wider, so the new length takes in only written ones.
+            unsafe {
+                self.numbers.as_mut_ptr().add(len).cast::<u64>().write_unaligned(bits.to_le());
+                self.numbers.set_len(len + self.width);
+            }
         }
-        bytes.truncate(at);
+        has_room
     }
 
     /// Adds numbers of the column's own dtype.
     pub fn push_raw(&mut self, bytes: &[u8]) {
-        self.values.bytes.extend_from_slice(bytes);
-    }
-
-    pub fn push_text(&mut self, text: &[u8]) {
-        self.values.push(text);
+        self.numbers.extend_from_slice(bytes);
     }
 
     /// Ends a list of `len` items along an axis.
@@ -137,13 +154,15 @@ impl<'a> Sink<'a> {
             _ => {}
         }
         match default {
-            Column::Strings(texts) => texts.iter().for_each(|text| self.push_text(text)),
+            Column::Strings(texts) => texts.iter().for_each(|text| self.texts.push_copy(text)),
             _ => self.push_raw(default.values()),
         }
         Ok(())
     }
 
     pub fn finish(mut self, rows: usize) -> Column {
-        Column::nested(rows, &self.target.dims, &mut self.offsets, self.values.into_column(self.target.dtype))
+        let dtype = self.target.dtype;
+        let values = if dtype.is_text() { self.texts.finish() } else { Column::from_bytes(dtype, self.numbers) };
+        Column::nested(rows, &self.target.dims, &mut self.offsets, values)
     }
 }

@@ -4,18 +4,21 @@
 //! checksum is left for the workers.
 
 use super::binary::{records, split_front};
+use super::crc::Crc32c;
 use super::{Framer, MAX_RECORD_BYTES, too_long};
 use crate::column::{Chunk, Column, Span};
 use crate::error;
 use crate::error::{Fault, Result};
 
-/// CRC-32C, masked as in TensorFlow's `crc32c.h`.
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
+/// Whether the span's last four bytes are the CRC-32C of the rest, masked as in TensorFlow's `crc32c.h`.
+#[inline(always)]
+fn passes(crc: &Crc32c, bytes: &[u8], [start, end]: Span) -> bool {
+    let masked = crc.of(bytes, start, end - 4).rotate_right(15).wrapping_add(0xa282_ead8);
+    bytes[..end as usize].last_chunk().map(|stored| u32::from_le_bytes(*stored)) == Some(masked)
 }
 
 pub fn is_header(header: &[u8; 12]) -> bool {
-    checksum(&header[..8]) == header[8..]
+    passes(Crc32c::get(), header, [0, 12])
 }
 
 pub struct Records {
@@ -32,9 +35,9 @@ impl Records {
     /// Adds the span of each whole record's data and checksum.
     #[inline(never)]
     fn find(&self, spans: &mut Vec<Span>) -> Result<()> {
-        let mut at = 0;
-        while let Some(header) = self.buffer[at..].first_chunk() {
-            if !is_header(header) {
+        let (crc, mut at) = (Crc32c::get(), 0);
+        while let Some(header) = self.buffer[at..].first_chunk::<12>() {
+            if !passes(crc, &self.buffer, [at as u32, at as u32 + 12]) {
                 let hint = if self.records == 0 && at == 0 { "; is this a TFRecord file?" } else { "" };
                 return Err(error!(DataLoss, "the record's length fails its checksum{hint}"));
             }
@@ -90,8 +93,8 @@ impl Framer for Records {
 #[inline(never)]
 pub fn unwrap(framed: &Column) -> Result<Column, Fault> {
     let framed = framed.strings();
-    let is_damaged = |record: &[u8]| record.split_last_chunk().is_none_or(|(data, stored)| checksum(data) != *stored);
-    match framed.iter().position(is_damaged) {
+    let (crc, bytes) = (Crc32c::get(), &*framed.bytes);
+    match framed.spans.iter().position(|&span| !passes(crc, bytes, span)) {
         Some(index) => Err(error!(DataLoss, "the record fails its checksum").at_index(index)),
         None => Ok(Column::Strings(
             framed.with_spans(framed.spans.iter().map(|&[start, end]| [start, end - 4]).collect::<Vec<_>>()),

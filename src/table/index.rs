@@ -41,7 +41,8 @@ pub struct Index {
     /// Invariant: each is an index into `keys`.
     slots: Vec<u32>,
     keys: Vec<Key>,
-    long: HashTable<u32>,
+    /// The entries of long words, each with its hash, so that growing need not read the words again.
+    long: HashTable<(u32, u32)>,
     /// The word of entry `n` is number `n - 1` here.
     pub words: StringsBuilder,
 }
@@ -72,8 +73,13 @@ fn home(key: Key, shift: u32) -> usize {
     ((low ^ high.rotate_left(36)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize
 }
 
-fn hash(word: &[u8]) -> u64 {
-    FixedState::default().hash_one(word)
+fn hash(word: &[u8]) -> u32 {
+    FixedState::default().hash_one(word) as u32
+}
+
+/// `hashbrown` uses both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 fn word_of(words: &StringsBuilder, entry: u32) -> &[u8] {
@@ -124,11 +130,12 @@ impl Index {
 
     #[inline(never)]
     fn insert_long(&mut self, word: &[u8], entry: u32) -> u32 {
-        let existing = self.get_long(word);
+        let hash = hash(word);
+        let existing = self.find_long(word, hash);
         if existing == ABSENT {
             self.keys.push(NO_KEY);
             self.words.push(word);
-            self.long.insert_unique(hash(word), entry, |&entry| hash(word_of(&self.words, entry)));
+            self.long.insert_unique(widened(hash), (entry, hash), |&(_, hash)| widened(hash));
         }
         existing
     }
@@ -152,7 +159,12 @@ impl Index {
 
     #[inline(never)]
     fn get_long(&self, word: &[u8]) -> u32 {
-        self.long.find(hash(word), |&entry| word_of(&self.words, entry) == word).map_or(ABSENT, |&entry| entry)
+        self.find_long(word, hash(word))
+    }
+
+    fn find_long(&self, word: &[u8], hash: u32) -> u32 {
+        let is_it = |&(entry, stored): &(u32, u32)| stored == hash && word_of(&self.words, entry) == word;
+        self.long.find(widened(hash), is_it).map_or(ABSENT, |&(entry, _)| entry)
     }
 
     /// Tries each word in its first slot only, and writes its entry minus one, or else -1, to `found`.

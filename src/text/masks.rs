@@ -6,6 +6,60 @@ use wide::u8x16;
 
 pub const BLOCK: usize = 64;
 
+/// For each count: the last so many bytes of a vector.
+pub static TAILS: [u8x16; 17] = {
+    let (mut tails, mut count) = ([u8x16::from_array([0; 16]); 17], 1);
+    while count <= 16 {
+        tails[count] = u8x16::from_array((u128::MAX << (128 - 8 * count)).to_le_bytes());
+        count += 1;
+    }
+    tails
+};
+
+/// The 16 bytes at `at`, if there are so many.
+#[inline(always)]
+pub fn whole_vector_at(bytes: &[u8], at: usize) -> Option<u8x16> {
+    Some(u8x16::from_array(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// The 16 bytes at `at`. Past the end of `bytes` they read as zero.
+#[inline(always)]
+pub fn vector_at(bytes: &[u8], at: usize) -> u8x16 {
+    // A whole vector would be returned through memory, and the usual case would then go that way too.
+    #[cold]
+    #[inline(never)]
+    fn half(bytes: &[u8], at: usize) -> u64 {
+        bytes.iter().skip(at).take(8).rfold(0, |half, &byte| half << 8 | u64::from(byte))
+    }
+    match whole_vector_at(bytes, at) {
+        Some(lanes) => lanes,
+        None => bytemuck::cast([half(bytes, at), half(bytes, at + 8)]),
+    }
+}
+
+/// The first byte from `at` on that `bits` marks, or `end` if none comes before that.
+#[inline(always)]
+pub fn find(bytes: &[u8], mut at: usize, end: usize, bits: impl Fn(u8x16) -> u32) -> usize {
+    loop {
+        let step = (bits(vector_at(bytes, at)) | 1 << 16).trailing_zeros() as usize;
+        at += step;
+        if step < 16 || at >= end {
+            return at.min(end);
+        }
+    }
+}
+
+/// Each bit becomes the parity of the bits up to and including it.
+#[inline(always)]
+pub fn running_parity(mut bits: u64) -> u64 {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    bits ^ bits << 32
+}
+
 /// Fewer than `N` bytes, followed by zeros.
 #[cold]
 #[inline(never)]

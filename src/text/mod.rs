@@ -1,5 +1,6 @@
 //! String kernels.
 
+pub mod decimal;
 pub mod masks;
 pub mod number;
 pub mod split;

@@ -1,107 +1,11 @@
-//! Reads numbers from text. Plain decimals take a path without loops; the rest go to `fast-float2`.
+//! Reads numbers from text, in any spelling. `decimal` is the fast way for the plain ones.
 
-use wide::u8x16;
-
-use super::masks::padded;
+use super::decimal::{Decimals, Strided};
 use super::whitespace::trim;
 use crate::column::DType;
 use crate::column::numbers::limits;
 use crate::error;
 use crate::error::{Error, Result, quoted};
-
-static POWERS: [u32; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-
-/// Up to 8 digits, and perhaps a point and up to 8 more, 15 bytes at most.
-#[derive(Clone, Copy)]
-pub struct Plain {
-    pub digits: u64,
-    pub decimals: u32,
-    pub negative: bool,
-    /// The bytes that it takes, sign included.
-    pub len: u32,
-}
-
-/// The value of the first `count` of these bytes, which are digits.
-#[inline(always)]
-fn digits(bytes: &[u8; 8], count: u32) -> u64 {
-    let shift = 32 - 4 * count;
-    let nibbles = (u64::from_le_bytes(*bytes) << shift << shift) & 0x0f0f_0f0f_0f0f_0f0f;
-    let pairs = (nibbles.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
-}
-
-/// Calls `read` with the 32 bytes at `at`, filled out with zeros where the buffer ends.
-#[inline(always)]
-pub fn with_window<T>(bytes: &[u8], at: usize, read: impl FnOnce(&[u8; 32]) -> T) -> T {
-    let spare;
-    read(match bytes[at..].first_chunk() {
-        Some(window) => window,
-        None => {
-            spare = padded(&bytes[at..]);
-            &spare
-        }
-    })
-}
-
-#[inline(always)]
-fn eight(window: &[u8; 32], at: u32) -> &[u8; 8] {
-    window[at as usize & 15..].first_chunk().expect("16 bytes remain")
-}
-
-/// A bit for each of 16 bytes that is not a digit or lies past `limit`, and all the bits above them.
-#[inline(always)]
-fn stops(window: &[u8; 32], at: u32, limit: u32) -> u32 {
-    let values =
-        u8x16::from_array(*window[at as usize & 1..].first_chunk().expect("31 bytes remain")) - u8x16::splat(b'0');
-    !values.min(u8x16::splat(9)).simd_eq(values).to_bitmask() | u32::MAX << limit.min(16)
-}
-
-/// The whole number at the start of `window`, and its length, if it has 1 to 8 digits within `limit` bytes.
-#[inline(always)]
-pub fn leading_digits(window: &[u8; 32], limit: u32) -> Option<(u32, u32)> {
-    let len = stops(window, 0, limit).trailing_zeros();
-    (len.wrapping_sub(1) < 8).then(|| (digits(eight(window, 0), len) as u32, len))
-}
-
-impl Plain {
-    /// The decimal at the start of `window`, within `limit` bytes. Anything may follow it, more digits excepted.
-    #[inline(always)]
-    pub fn read(window: &[u8; 32], limit: u32, point: u8) -> Option<Self> {
-        let sign = u32::from(window[0] == b'-');
-        let limit = limit.saturating_sub(sign);
-        let stops = stops(window, sign, limit);
-        let whole = stops.trailing_zeros();
-        let has_point = u32::from(window[(sign + whole) as usize & 31] == point) & u32::from(whole < limit);
-        let decimals = ((stops >> 1 >> whole) | 1 << 16).trailing_zeros() * has_point;
-        let len = whole + has_point + decimals;
-        if whole.wrapping_sub(1) > 7 || decimals > 8 || len > 15 {
-            return None;
-        }
-        let digits = digits(eight(window, sign), whole) * u64::from(POWERS[decimals as usize])
-            + digits(eight(window, sign + whole + 1), decimals);
-        Some(Self { digits, decimals, negative: sign == 1, len: sign + len })
-    }
-
-    /// Correctly rounded: both operands are exact. With so few decimals the result is never near enough to a tie
-    /// for rounding it again, to `f32`, to go wrong.
-    #[inline(always)]
-    pub fn to_f64(self) -> f64 {
-        let magnitude = self.digits as i64 as f64 / f64::from(POWERS[self.decimals as usize]);
-        f64::from_bits(magnitude.to_bits() | u64::from(self.negative) << 63)
-    }
-
-    /// The value's bits as `dtype`, if that is simple.
-    #[inline(always)]
-    pub fn to_bits(self, dtype: DType, (min, max): (i64, i64)) -> Option<u64> {
-        let integer = if self.negative { -(self.digits as i64) } else { self.digits as i64 };
-        match dtype {
-            DType::Float32 => Some((self.to_f64() as f32).to_bits().into()),
-            DType::Float64 => Some(self.to_f64().to_bits()),
-            _ => (self.decimals == 0 && (min..=max).contains(&integer)).then_some(integer as u64),
-        }
-    }
-}
 
 pub fn not_a(dtype: DType, text: &[u8]) -> Error {
     let article = if dtype.is_integer() && !matches!(dtype, DType::Uint8 | DType::Uint16) { "an" } else { "a" };
@@ -166,21 +70,8 @@ pub fn parse(text: &[u8], dtype: DType, lenient: bool) -> Result<u64> {
 }
 
 /// Reads the spans that are plain decimals with this point. Returns the values, and the indices of the other spans.
-#[inline(never)]
 pub fn parse_plain(bytes: &[u8], spans: &[[u32; 2]], dtype: DType, point: u8) -> (Vec<u8>, Vec<u32>) {
-    let (width, range) = (dtype.width(), limits(dtype));
-    let (mut values, mut others) = (vec![0; spans.len() * width + 8], Vec::new());
-    for (index, &[start, end]) in spans.iter().enumerate() {
-        let plain = with_window(bytes, start as usize, |window| Plain::read(window, end - start, point));
-        // "1." has no decimals, but is no integer.
-        let is_whole = |plain: &Plain| plain.len == end - start && bytes[end as usize - 1] != point;
-        match plain.filter(is_whole).and_then(|plain| plain.to_bits(dtype, range)) {
-            Some(bits) => values[index * width..][..8].copy_from_slice(&bits.to_le_bytes()),
-            None => others.push(index as u32),
-        }
-    }
-    values.truncate(spans.len() * width);
-    (values, others)
+    Decimals::new(dtype, point).read_all(bytes, Strided::of(spans), None)
 }
 
 /// Replaces one of the values that [`parse_plain`] gave.

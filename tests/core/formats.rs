@@ -31,7 +31,7 @@ proptest! {
         let clean = text.strip_prefix('\u{feff}').unwrap_or(&text).replace("\r\n", "\n").replace('\r', "\n");
         let expected: Vec<Value> = clean.split_terminator('\n').map(Value::from).collect();
         let (head, tail) = text.as_bytes().split_at(at.index(text.len() + 1));
-        for file in [text.clone().into_bytes(), [gzip(head), gzip(tail)].concat(), [SKIPPABLE_FRAME, &zstd(head), &zstd(tail)].concat()] {
+        for file in [text.clone().into_bytes(), [gzip(head), gzip(tail), vec![0; seed as usize % 99]].concat(), [SKIPPABLE_FRAME, &zstd(head), &zstd(tail)].concat()] {
             prop_assert_eq!(read(World { seed, max_block, ..CALM }, &file), (expected.clone(), None));
         }
     }

@@ -46,6 +46,31 @@ proptest! {
     }
 
     #[test]
+    fn json_is_accepted_and_read_as_serde_does(
+        lines in vec((
+            "\"([a語 ]{0,20}|\\\\[\"\\\\/bfnrtx]|\\\\u(00e9|8A9e|d83d|de00|12)|\\\\ud83d\\\\ude00|\t){0,3}\"",
+            vec(prop_oneof![9 => " ?-?(0|[1-9][0-9]{0,3})(\\.[0-9]{1,3})?(e1)?", 1 => "[-.01e ]{0,4}"], 0..4),
+            "(\"u\":(0|12|01|1x|\"\\\\n\"|\\[\\{\\}\\]|tru|null), ?)?",
+            prop_oneof![9 => Just(None), 1 => any::<prop::sample::Index>().prop_map(Some)],
+        ), 1..30),
+    ) {
+        let plan = skipping(parsed(json!({ "json": [column("text", "string", json!([])), column("list", "float64", json!([null]))] })));
+        let (mut file, mut expected) = (String::new(), Vec::new());
+        for (text, list, unread, dropped) in lines {
+            let mut line: Vec<char> = format!("{{{unread}\"text\":{text} ,\"l\\u0069st\" : [{}]}}", list.join(",")).chars().collect();
+            dropped.map(|at| line.remove(at.index(line.len())));
+            let line = String::from_iter(line);
+            if let Ok(Value::Object(record)) = serde_json::from_str(&line)
+                && let (Some(text), Some(Value::Array(list))) = (record.get("text"), record.get("list"))
+            {
+                expected.push(json!([text, Vec::from_iter(list.iter().map(Value::as_f64))]));
+            }
+            file += &(line + "\n");
+        }
+        prop_assert_eq!(CALM.run(&plan, &[file.as_bytes()]), (expected, None));
+    }
+
+    #[test]
     fn libsvm_gives_what_was_written(
         records in vec((NUMBER, any::<u32>(), vec(("( |  |\t)", prop_oneof![0..99, 0..i32::MAX], NUMBER), 0..6), "( | ?#é 1:2|\n# note)?", LINE_END), 0..12),
         seed: u64,

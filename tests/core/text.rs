@@ -1,8 +1,9 @@
 use std::collections::HashMap;
 
-use millrace::column::Strings;
+use millrace::column::{DType, Strings};
 use millrace::table::Table;
-use millrace::text::whitespace;
+use millrace::text::decimal::Decimals;
+use millrace::text::{number, whitespace};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -34,6 +35,34 @@ proptest! {
         original.pack(&mut parcel);
         for table in [original, Table::unpack(parcel.into()).unwrap()] {
             prop_assert_eq!(&table.lookup(&asked.iter().collect::<Strings>()), &expected);
+        }
+    }
+}
+
+/// Decimals of every length, texts that only look like them, and those next to a tie between two `f32`.
+fn decimal() -> impl Strategy<Value = String> {
+    let near_tie = (1e-5..1e15f32, 0..24usize, -2..3i64).prop_map(|(low, decimals, nudge)| {
+        let tie = f64::from(low).midpoint(low.next_up().into());
+        format!("{:.decimals$}", f64::from_bits(tie.to_bits().wrapping_add_signed(nudge)))
+    });
+    prop_oneof![
+        "-?[0-9]{0,18}",
+        "-?0?[0-9]{0,9}\\.0{0,6}[0-9]{0,25}",
+        "[-./:0-9]{0,5}",
+        "1\\.[0-9]{12,20}[-./:e][0-9]{0,9}",
+        near_tie
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(20_000))]
+
+    #[test]
+    fn a_plain_decimal_is_read_exactly_or_declined(before in "[-.1]{17}", text in decimal(), after in "[-.1]{0,2}") {
+        let (bytes, span) = ([before, text.clone(), after].concat(), [17, 17 + text.len() as u32]);
+        for dtype in [DType::Float32, DType::Float64, DType::Int64, DType::Int16, DType::Bool] {
+            let (fast, exact) = (Decimals::new(dtype, b'.').read(bytes.as_bytes(), span), number::parse(text.as_bytes(), dtype, false).ok());
+            prop_assert!(fast == exact || (fast.is_none() && (text.len() > 7 || dtype == DType::Float32)), "{dtype}: {fast:?}, not {exact:?}");
         }
     }
 }

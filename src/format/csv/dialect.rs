@@ -8,6 +8,7 @@ use super::syntax::{NONE, Scanner, Syntax};
 use crate::error::{Error, Result, quoted};
 use crate::format::ColumnSpec;
 use crate::format::lines::{BOM, not_utf8};
+use crate::table::Index;
 use crate::text::whitespace::trim;
 use crate::{ensure, error};
 
@@ -61,6 +62,27 @@ pub struct Reading {
 
 fn simplified(name: &[u8]) -> String {
     String::from_utf8_lossy(name).trim().to_lowercase()
+}
+
+/// The cells of a row that have each name.
+struct Places(Index, Vec<Vec<u32>>);
+
+impl Places {
+    fn new() -> Self {
+        Self(Index::with_capacity(0), Vec::new())
+    }
+
+    fn add(&mut self, name: &[u8], cell: u32) {
+        match self.0.insert(name, [0, name.len() as u32]).checked_sub(1) {
+            Some(known) => self.1[known as usize].push(cell),
+            None => self.1.push(vec![cell]),
+        }
+    }
+
+    #[inline(never)]
+    fn of(&self, name: &[u8]) -> Option<Vec<u32>> {
+        self.0.get(name, [0, name.len() as u32]).checked_sub(1).map(|known| self.1[known as usize].clone())
+    }
 }
 
 impl Reading {
@@ -124,17 +146,19 @@ impl Reading {
     /// Each column's cell in a row that may be the header: by its exact name, or else ignoring case and spaces.
     fn locate(&self, row: usize, columns: &[ColumnSpec]) -> Vec<Vec<u32>> {
         let cells = &self.rows[row].cells;
-        let loose: Vec<String> = cells.iter().map(|cell| simplified(cell)).collect();
-        let all = |is_it: &dyn Fn(usize) -> bool| {
-            (0..cells.len() as u32).filter(|&at| is_it(at as usize)).collect::<Vec<_>>()
-        };
+        let (mut exact, mut loose) = (Places::new(), Places::new());
+        for (cell, at) in cells.iter().zip(0..) {
+            exact.add(cell, at);
+            loose.add(simplified(cell).as_bytes(), at);
+        }
         let locate = |column: &ColumnSpec| {
-            let (name, simple) = (column.from.concat(), simplified(column.from.concat().as_bytes()));
+            let name = column.from.concat();
             match column.index {
-                Some(index) => all(&|at| at == index as usize),
-                None => Some(all(&|at| cells[at] == name.as_bytes()))
-                    .filter(|exact| !exact.is_empty())
-                    .unwrap_or_else(|| all(&|at| loose[at] == simple)),
+                Some(index) => Vec::from_iter(((index as usize) < cells.len()).then_some(index)),
+                None => exact
+                    .of(name.as_bytes())
+                    .or_else(|| loose.of(simplified(name.as_bytes()).as_bytes()))
+                    .unwrap_or_default(),
             }
         };
         columns.iter().map(locate).collect()

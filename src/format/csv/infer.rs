@@ -25,6 +25,7 @@ pub struct Proposal {
 }
 
 pub fn propose(head: &[u8], is_whole: bool, options: &CsvOptions) -> Result<Vec<Proposal>> {
+    options.check()?;
     refuse_archive(head)?;
     let top = head_of(head, options);
     let mut reading = readings(top, is_whole && top.len() == head.len(), options).remove(0);

@@ -15,9 +15,11 @@ use borsh::BorshDeserialize;
 use serde::Deserialize;
 
 use super::Parser;
+use super::excerpts::Excerpts;
 use super::sink::{ColumnSpec, Target};
-use crate::column::{Column, DType, Span, Strings, StringsBuilder};
+use crate::column::{Column, DType, Span, Strings};
 use crate::error::{Fault, Result};
+use crate::text::decimal::{Decimals, Strided};
 use crate::text::number;
 use crate::{ensure, error};
 use dialect::Dialect;
@@ -44,6 +46,14 @@ pub struct CsvOptions {
     pub keeps_totals: bool,
 }
 
+impl CsvOptions {
+    fn check(&self) -> Result<()> {
+        ensure!(self.delimiter.is_none() || self.delimiter != self.quote, "`delimiter` and `quote` must differ");
+        ensure!(self.decimal.is_none() || self.decimal != self.thousands, "`decimal` and `thousands` must differ");
+        Ok(())
+    }
+}
+
 /// Some records, cut into cells.
 struct Table<'a> {
     records: &'a Strings,
@@ -68,31 +78,29 @@ impl<'a> Table<'a> {
     }
 
     /// One cell of each record, as it is written.
-    #[inline(never)]
-    fn spans(&self, cell: usize) -> Vec<Span> {
-        self.edges
-            .chunks_exact(self.dialect.needed as usize + 1)
-            .map(|edges| [edges[cell].wrapping_add(1), edges[cell + 1]])
-            .collect()
-    }
-
-    fn cell(&self, span: Span) -> Cell {
-        self.dialect.syntax.cell(&self.records.bytes, span)
+    fn spans(&self, cell: usize) -> Strided<'_> {
+        let (edges, stride) = (self.edges.get(cell..).unwrap_or_default(), self.dialect.needed as usize + 1);
+        Strided { edges, len: self.records.len(), stride, gap: 1 }
     }
 
     #[inline(never)]
-    fn numbers(&self, mut spans: Vec<Span>, target: &Target) -> Result<Column, Fault> {
-        let (bytes, dtype) = (&*self.records.bytes, target.dtype);
+    fn cell(&self, row: usize, spans: &Strided) -> Cell {
+        self.dialect.syntax.cell(&self.records.bytes, spans.get(row))
+    }
+
+    #[inline(never)]
+    fn numbers(&self, spans: Strided, target: &Target) -> Result<Column, Fault> {
+        let (bytes, dtype, default) = (&*self.records.bytes, target.dtype, target.default.as_ref().map(Column::bits));
         // A column that is quoted or spaced is so throughout, and is worth unwrapping first.
-        if spans.first().is_some_and(|&span| self.cell(span).span != span) {
-            spans.iter_mut().for_each(|span| *span = self.cell(*span).span);
+        let unwrapped: Option<Vec<Span>> = (spans.len > 0 && self.cell(0, &spans).span != spans.get(0))
+            .then(|| (0..spans.len).map(|row| self.cell(row, &spans).span).collect());
+        let decimals = Decimals::new(dtype, self.dialect.numbers.plain_point());
+        let (mut values, mut others) =
+            decimals.read_all(bytes, unwrapped.as_deref().map_or(spans, Strided::of), default);
+        let text = |row: u32| crate::text::whitespace::trim(self.cell(row as usize, &spans).raw(bytes));
+        if target.has_numeric_null() {
+            others.extend((0..spans.len as u32).filter(|&row| target.is_null(text(row))));
         }
-        let (mut values, mut others) = number::parse_plain(bytes, &spans, dtype, self.dialect.numbers.plain_point());
-        let text = |row: u32| crate::text::whitespace::trim(self.cell(spans[row as usize]).raw(bytes));
-        if !target.spec.null_values.is_empty() {
-            others.extend((0..spans.len() as u32).filter(|&row| target.is_null(text(row))));
-        }
-        let default = target.default.as_ref().map(Column::bits);
         for row in others {
             let bits = match text(row) {
                 text if text.is_empty() || target.is_null(text) => default.ok_or_else(|| target.missing()),
@@ -116,30 +124,22 @@ impl<'a> Table<'a> {
     }
 
     #[inline(never)]
-    fn texts(&self, mut spans: Vec<Span>, target: &Target) -> Result<Column, Fault> {
-        let (bytes, syntax) = (&*self.records.bytes, self.dialect.syntax);
-        // An empty cell is the empty string unless the column has a default. A quoted one always is.
-        let is_missing = |cell: &Cell| {
-            (cell.span[0] == cell.span[1] && !cell.is_quoted && target.default.is_some())
-                || target.is_null(cell.raw(bytes))
-        };
-        let plain = spans.iter_mut().position(|span| {
-            let cell = syntax.cell(bytes, *span);
-            let needs_copy = cell.has_escapes || is_missing(&cell);
-            *span = if needs_copy { *span } else { cell.span };
-            needs_copy
-        });
-        let Some(plain) = plain else { return Ok(Column::Strings(self.records.with_spans(spans))) };
-        let mut out = StringsBuilder::default();
-        spans[..plain].iter().for_each(|&[start, end]| out.push(&bytes[start as usize..end as usize]));
-        for (row, cell) in spans.iter().map(|&span| syntax.cell(bytes, span)).enumerate().skip(plain) {
-            match (is_missing(&cell), &target.default) {
-                (false, _) => out.push_with(|out| cell.write(bytes, syntax, out)),
-                (true, Some(default)) => out.push(default.strings().get(0)),
-                (true, None) => return Err(target.missing().at_index(row)),
+    fn texts(&self, spans: Strided, target: &Target) -> Result<Column, Fault> {
+        let (bytes, syntax, mut out) =
+            (&*self.records.bytes, self.dialect.syntax, Excerpts::new(self.records, spans.len));
+        for row in 0..spans.len {
+            let cell = syntax.cell(bytes, spans.get(row));
+            // An empty cell is the empty string unless the column has a default. A quoted one always is.
+            let is_missing = (cell.span[0] == cell.span[1] && !cell.is_quoted && target.default.is_some())
+                || target.is_null(cell.raw(bytes));
+            match &target.default {
+                Some(default) if is_missing => out.push_copy(default.strings().get(0)),
+                None if is_missing => return Err(target.missing().at_index(row)),
+                _ if cell.has_escapes => out.push_with(|out| cell.write(bytes, syntax, out)),
+                _ => out.push(cell.span),
             }
         }
-        Ok(Column::Strings(out.finish()))
+        Ok(out.finish())
     }
 }
 
@@ -162,11 +162,7 @@ pub fn parser(columns: &[ColumnSpec], options: &CsvOptions) -> Result<Parser> {
             "a CSV column has one value in each row; read it as a string, and split that"
         )));
     }
-    ensure!(
-        options.delimiter.is_none() || options.delimiter != options.quote,
-        "the delimiter and the quote must differ"
-    );
-    ensure!(options.decimal.is_none() || options.decimal != options.thousands, "`decimal` and `thousands` must differ");
+    options.check()?;
     let by_position = Dialect::by_position(columns, options);
     Ok(Rc::new(move |inputs| {
         let given = inputs.get(1).and_then(|dialects| dialects.strings().iter().next());

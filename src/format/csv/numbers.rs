@@ -64,16 +64,17 @@ impl Numbers {
     pub fn parse(self, text: &[u8], dtype: DType) -> Result<u64> {
         let ungrouped = self.thousands.and_then(|mark| ungroup(text, mark));
         let bare = ungrouped.as_deref().unwrap_or(text);
-        let parsed = match (self.decimal.or_else(|| decimal_mark(bare)), bare.contains(&b'.')) {
-            (Some(b'.'), _) | (None, false) => number::parse(bare, dtype, true).ok(),
-            (Some(_), false) => number::parse(
-                &bare.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<_>>(),
-                dtype,
-                true,
-            )
-            .ok(),
-            (_, true) => None,
-        };
+        let parsed =
+            match (self.decimal.or_else(|| decimal_mark(bare)), self.decimal != Some(b'.') && bare.contains(&b'.')) {
+                (Some(b'.'), _) | (None, false) => number::parse(bare, dtype, true).ok(),
+                (Some(_), false) => number::parse(
+                    &bare.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<_>>(),
+                    dtype,
+                    true,
+                )
+                .ok(),
+                (_, true) => None,
+            };
         parsed.ok_or_else(|| self.explain(text, dtype))
     }
 

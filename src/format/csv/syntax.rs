@@ -2,6 +2,9 @@
 //!
 //! A quote opens a cell only at its start, spaces aside; elsewhere it is text, as in `5" disk`. Inside, two quotes
 //! stand for one. After the closing quote the cell must end.
+//!
+//! Quotes are *regular* where each one opens or closes a cell, with no spaces around it, or is doubled. Their parity
+//! then tells what is quoted, 64 bytes at a time. Elsewhere they are looked at one by one.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use wide::u8x16;
@@ -9,7 +12,7 @@ use wide::u8x16;
 use crate::column::Span;
 use crate::error;
 use crate::error::Result;
-use crate::text::masks::{BLOCK, mask_at, positions, push_positions};
+use crate::text::masks::{BLOCK, find, mask_at, push_positions, running_parity};
 
 /// Stands for no delimiter or no quote. UTF-8 never has this byte.
 pub const NONE: u8 = 0xff;
@@ -57,31 +60,51 @@ impl Syntax {
     #[inline(always)]
     pub fn cut(self, bytes: &[u8], [start, end]: Span, edges: &mut Vec<u32>) -> Result<()> {
         let (delimiter, quote, mut at) = (u8x16::splat(self.delimiter), u8x16::splat(self.quote), start);
+        // What the last block leaves to this one: all ones inside quotes, and a bit each for its last byte.
+        let (mut in_quotes, mut may_open, mut closed, mut irregular) = (0, 1, 0, 0);
         edges.push(start.wrapping_sub(1));
+        let first = edges.len();
         while at < end {
             let inside = u64::MAX >> (BLOCK as u32).saturating_sub(end - at);
             let quotes = mask_at(bytes, at as usize, |lanes| lanes.simd_eq(quote)) & inside;
-            let before_quote = quotes.wrapping_sub(1) & !quotes;
-            push_positions::<true>(
-                mask_at(bytes, at as usize, |lanes| lanes.simd_eq(delimiter)) & inside & before_quote,
-                at,
-                edges,
-            );
-            at = if quotes == 0 {
-                at + BLOCK as u32
-            } else {
-                self.pass_quoted(&bytes[..end as usize], at + quotes.trailing_zeros(), edges)?
-            };
+            let delimiters = mask_at(bytes, at as usize, |lanes| lanes.simd_eq(delimiter)) & inside;
+            let (quoted, marks) = (running_parity(quotes) ^ in_quotes, quotes | delimiters);
+            let closing = quotes & !quoted;
+            irregular |= (quotes & quoted & !(marks << 1 | may_open)) | ((closing << 1 | closed) & inside & !marks);
+            (in_quotes, may_open, closed) = ((quoted >> 63).wrapping_neg(), marks >> 63, closing >> 63);
+            push_positions::<true>(delimiters & !quoted, at, edges);
+            at += BLOCK as u32;
+        }
+        if irregular | in_quotes != 0 {
+            edges.truncate(first);
+            self.cut_irregular(bytes, start, end, edges)?;
         }
         edges.push(end);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn cut_irregular(self, bytes: &[u8], mut at: u32, end: u32, edges: &mut Vec<u32>) -> Result<()> {
+        let (delimiter, quote) = (u8x16::splat(self.delimiter), u8x16::splat(self.quote));
+        loop {
+            let marks = |lanes: u8x16| (lanes.simd_eq(delimiter) | lanes.simd_eq(quote)).to_bitmask();
+            at = find(bytes, at as usize, end as usize, marks) as u32;
+            if at == end {
+                return Ok(());
+            } else if bytes[at as usize] == self.delimiter {
+                edges.push(at);
+                at += 1;
+            } else {
+                at = self.pass_quoted(&bytes[..end as usize], at, edges)?;
+            }
+        }
     }
 
     /// Returns where to go on after the quote at `at`: past its cell if it opens one.
     #[inline(never)]
     fn pass_quoted(self, record: &[u8], at: u32, edges: &[u32]) -> Result<u32> {
         let (cell, mut at) = (edges[edges.len() - 1].wrapping_add(1) as usize, at as usize + 1);
-        if !record[cell..at - 1].iter().all(|&byte| self.is_padding(byte)) {
+        if !record[cell..at - 1].iter().rev().all(|&byte| self.is_padding(byte)) {
             return Ok(at as u32);
         }
         let hint = "If quotes are plain text in this file, pass `quote: null`";
@@ -105,15 +128,7 @@ impl Syntax {
 
     /// The content of a cell that [`Self::cut`] found.
     #[inline(always)]
-    pub fn cell(self, bytes: &[u8], span @ [start, end]: Span) -> Cell {
-        match bytes[start as usize..end as usize] {
-            [first, ..] | [.., first] if first == b' ' || first == self.quote => self.unwrap(bytes, span),
-            _ => Cell { span, is_quoted: false, has_escapes: false },
-        }
-    }
-
-    #[inline(never)]
-    fn unwrap(self, bytes: &[u8], span @ [mut start, mut end]: Span) -> Cell {
+    pub fn cell(self, bytes: &[u8], span @ [mut start, mut end]: Span) -> Cell {
         while start < end && bytes[start as usize] == b' ' {
             start += 1;
         }
@@ -121,8 +136,10 @@ impl Syntax {
             end -= 1;
         }
         match bytes[start as usize..end as usize] {
-            [first, ref inside @ .., _] if first == self.quote => {
-                Cell { span: [start + 1, end - 1], is_quoted: true, has_escapes: inside.contains(&self.quote) }
+            [first, .., _] if first == self.quote => {
+                let quotes = |lanes: u8x16| lanes.simd_eq(u8x16::splat(first)).to_bitmask();
+                let has_escapes = find(bytes, start as usize + 1, end as usize, quotes) + 1 < end as usize;
+                Cell { span: [start + 1, end - 1], is_quoted: true, has_escapes }
             }
             _ => Cell { span: if self.trim { [start, end] } else { span }, is_quoted: false, has_escapes: false },
         }
@@ -156,36 +173,55 @@ impl Scanner {
         self.start = 0;
     }
 
+    #[inline(never)]
+    fn pass_quote(&mut self, text: &[u8], at: usize, syntax: Syntax) {
+        let starts_cell = || {
+            let before = text[self.start..at].iter().rfind(|&&byte| !syntax.is_padding(byte));
+            before.is_none_or(|&byte| byte == syntax.delimiter)
+        };
+        (self.in_quotes, self.closed) =
+            (!self.in_quotes && (self.closed == Some(at) || starts_cell()), self.in_quotes.then_some(at + 1));
+    }
+
     /// Adds the span and first line of each record that ends in the new part of `text`, unless it is empty.
     #[inline(never)]
     pub fn scan(&mut self, text: &[u8], syntax: Syntax, is_last: bool, spans: &mut Vec<Span>, lines: &mut Vec<u64>) {
-        let (from, quote) = (self.scanned, u8x16::splat(syntax.quote));
-        let marks = |lanes: u8x16| {
-            lanes.simd_eq(quote) | lanes.simd_eq(u8x16::splat(b'\n')) | lanes.simd_eq(u8x16::splat(b'\r'))
-        };
+        let (from, quote, delimiter) = (self.scanned, u8x16::splat(syntax.quote), u8x16::splat(syntax.delimiter));
+        let is_break = |lanes: u8x16| lanes.simd_eq(u8x16::splat(b'\n')) | lanes.simd_eq(u8x16::splat(b'\r'));
         let mut emit = |start: usize, end: usize, line: u64| {
             if !syntax.is_empty(&text[start..end]) {
                 spans.push([start as u32, end as u32]);
                 lines.push(line);
             }
         };
-        for at in positions::<false>(&text[from..], marks).into_iter().map(|at| from + at as usize) {
-            if text[at] == syntax.quote {
-                let starts_cell = || {
-                    text[self.start..at]
-                        .iter()
-                        .rfind(|&&byte| !syntax.is_padding(byte))
-                        .is_none_or(|&byte| byte == syntax.delimiter)
-                };
-                (self.in_quotes, self.closed) =
-                    (!self.in_quotes && (self.closed == Some(at) || starts_cell()), self.in_quotes.then_some(at + 1));
-                continue;
+        for base in (from..text.len()).step_by(BLOCK) {
+            let len = BLOCK.min(text.len() - base);
+            let quotes = mask_at(text, base, |lanes| lanes.simd_eq(quote)) & u64::MAX >> (BLOCK - len);
+            let (mut marks, mut quoted) = (mask_at(text, base, is_break), None);
+            if quotes != 0 {
+                let parity = running_parity(quotes) ^ u64::from(self.in_quotes).wrapping_neg();
+                let may_open = base == self.start || self.closed == Some(base) || text[base - 1] == syntax.delimiter;
+                let before = marks | quotes | mask_at(text, base, |lanes| lanes.simd_eq(delimiter));
+                if quotes & parity & !(before << 1 | u64::from(may_open)) == 0 {
+                    (quoted, self.in_quotes) = (Some(parity), parity >> 63 == 1);
+                    self.closed = ((quotes & !parity) >> (len - 1) == 1).then_some(base + len);
+                } else {
+                    marks |= quotes;
+                }
             }
-            let ends_crlf = text[at] == b'\n' && if at == from { self.after_cr } else { text[at - 1] == b'\r' };
-            self.line += u64::from(!ends_crlf);
-            if !self.in_quotes {
-                emit(self.start, at, self.start_line);
-                (self.start, self.start_line) = (at + 1, self.line);
+            while marks != 0 {
+                let (bit, at) = (marks & marks.wrapping_neg(), base + marks.trailing_zeros() as usize);
+                marks ^= bit;
+                if quotes & bit != 0 {
+                    self.pass_quote(text, at, syntax);
+                    continue;
+                }
+                let ends_crlf = text[at] == b'\n' && if at == from { self.after_cr } else { text[at - 1] == b'\r' };
+                self.line += u64::from(!ends_crlf);
+                if quoted.map_or(!self.in_quotes, |quoted| quoted & bit == 0) {
+                    emit(self.start, at, self.start_line);
+                    (self.start, self.start_line) = (at + 1, self.line);
+                }
             }
         }
         if is_last && !self.in_quotes {

@@ -14,6 +14,14 @@ export default {
     assert.deepEqual(await values(npy(npyFile('<i4', [], Int32Array.of(42)))), [42]);
   },
 
+  async 'npy waits for no more than its header, however long that is'() {
+    const start = npyFile('<i4', [1 << 20], new Int32Array(1024).fill(5));
+    const stalled = new ReadableStream({ start: (controller) => controller.enqueue(start) });
+    assert.deepEqual(await values(npy(stalled).take(1)), [5]);
+    const header = `${"{'descr': '|u1', 'fortran_order': False, 'shape': (2,), }".padEnd(4095)}\n`;
+    assert.deepEqual(await values(npy(streamOf(join([0x93], 'NUMPY', [1, 0, 0, 16], header, [3, 4]), () => 500))), [3, 4]);
+  },
+
   async 'npy widens, swaps and decodes'() {
     const cases = [
       ['<f2', Uint16Array.of(0x3e00, 0xfc00), [1.5, -Infinity]], ['>i2', Uint8Array.of(1, 0, 255, 254), [256, -2]],
