@@ -100,6 +100,9 @@ pub fn weigh(array: &dyn Array, rows: Range<usize>) -> u64 {
     if let Some(members) = array.as_struct_opt() {
         return members.columns().iter().map(|member| weigh(member, rows.clone())).fold(0, u64::saturating_add);
     }
+    if let Some(texts) = array.as_string_view_opt() {
+        return crate::views::text_bytes(texts, rows) + 8 * count;
+    }
     let mut bytes = 0u64;
     let mut add = |more: u64| {
         bytes = bytes.saturating_add(more);

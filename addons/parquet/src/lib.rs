@@ -14,6 +14,7 @@ mod schema;
 mod sink;
 mod sniff;
 mod source;
+mod views;
 mod windows;
 
 // The core's `sink` looks for these at the crate's root.

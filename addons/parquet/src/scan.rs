@@ -14,6 +14,7 @@ use crate::parquet::ParquetOpener;
 use crate::schema::{Route, offers};
 use crate::sink::{ColumnSpec, Sink, Target};
 use crate::source::Source;
+use crate::views;
 
 /// A chunk is about this large at most, unless one row is larger.
 pub const BATCH_BYTES: u64 = 1 << 20;
@@ -121,6 +122,9 @@ impl TableScan {
 
     fn convert(&self, rows: usize) -> Result<Vec<Column>> {
         let column = |(target, route): (&Target, &Route)| {
+            if let Some(column) = views::column(&self.batch, self.at..self.at + rows, &route.steps, target) {
+                return Ok(column);
+            }
             let mut sink = Sink::new(target);
             write(&self.batch, self.at..self.at + rows, &route.steps, 0, &mut sink)
                 .map_err(|error| target.blame(error))?;

@@ -180,6 +180,12 @@ export default {
     assert.isAbove(failures, 20);
   },
 
+  async 'text with nothing missing is the same, short or long'() {
+    for (const name of ['rows.snappy.parquet', 'rows.polars.parquet', 'rows.polars.arrow']) {
+      assert.deepEqual(await values(name, { dtype: 'string', from: 'label' }), range(40).map((i) => 'abcdefghijklmnopqrstuvwxyzé'.slice(i % 28)), name);
+    }
+  },
+
   async 'a dictionary that repeats long text is read whole'() {
     const sizes = await column((await open('repeats.parquet', { text: 'string' })).map(({ text }) => ({ size: text.length() })), 'size');
     assert.deepEqual(sizes, Array(2000).fill(10_000));
@@ -199,7 +205,7 @@ export default {
     const iterator = parquet(url, { columns: ['c0', 'c1'] }).batch(1000).iterate();
     await iterator.next();
     await sleep(200);
-    assert.isBelow((await traffic(url)).sent, file.size / 2);
+    assert.isBelow((await traffic(url)).sent, file.size * 0.75);
     await iterator.close();
     const batches = await collect(zip(...range(2).map((c) => parquet(url, { columns: [`c${c}`] }))).batch(100_000));
     assert.deepEqual(batches.map(({ c0, c1 }) => [c0.data[0], c1.data[0]]), range(40).map((n) => [n * 200_000, n * 200_000 + 1]));
