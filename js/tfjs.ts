@@ -20,6 +20,7 @@ export interface Tfjs<T> {
 type Choice<Name> = Name | readonly Name[] | Readonly<Record<string, Name>>;
 type Chosen<T> = T | T[] | Record<string, T>;
 
+/** Which fields are a model's inputs, and which its targets. */
 export interface TfjsOptions<S extends Fields = Fields> extends Omit<IterateOptions, 'reuseBuffers'> {
   /** The model's inputs. */
   xs: Choice<keyof S & string>;
@@ -29,6 +30,7 @@ export interface TfjsOptions<S extends Fields = Fields> extends Omit<IterateOpti
   epoch?: number;
 }
 
+/** What `fitDataset` and `evaluateDataset` take. */
 export interface TfjsDataset<T> {
   /** NaN, since the count of batches is not known ahead. */
   readonly size: number;

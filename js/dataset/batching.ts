@@ -15,7 +15,7 @@ export interface BatchOptions {
 
 export interface PadOptions<S extends Fields> {
   /** What to pad each field with. The default is zero, or the empty string. */
-  padValues?: { [K in keyof S]?: ScalarOf<S[K]['dtype']> };
+  padValues?: { [K in keyof S]?: ScalarOf<S[K]['dtype']> | undefined };
 }
 
 /** How `paddedBatch` pads. */

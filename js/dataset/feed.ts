@@ -71,6 +71,11 @@ export class ElementFeed implements BlockSource {
 }
 
 export function iteratorOf(elements: unknown): AnyIterator {
+  if (elements instanceof ReadableStream) {
+    // A stream's own iterator would cancel it only after the next chunk, which a quiet feed never sends.
+    const reader = (elements as ReadableStream<unknown>).getReader();
+    return { next: () => reader.read(), return: () => reader.cancel().then(() => ({ done: true, value: undefined })) } as AnyIterator;
+  }
   const iterable = Object(elements) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
   const iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
   if (!iterator) throw invalid(`expected an iterable, or a function that gives one, found ${describe(elements)}`);

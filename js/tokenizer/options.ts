@@ -13,6 +13,7 @@ export type Encoded<T> = {
   typeIds: T;
 };
 
+/** How to turn text into ids. */
 export interface EncodeOptions<D extends IdDType = IdDType> {
   /** Set to `false` to leave out the tokens that the model expects around a text, such as `[CLS]` and `[SEP]`. */
   addSpecialTokens?: boolean;
@@ -28,6 +29,7 @@ export interface EncodeOptions<D extends IdDType = IdDType> {
   dtype?: D;
 }
 
+/** How to encode several texts at once. */
 export interface BatchEncodeOptions<D extends IdDType = IdDType> extends EncodeOptions<D> {
   /** The second text of each pair. */
   pair?: readonly string[];
@@ -37,6 +39,7 @@ export interface BatchEncodeOptions<D extends IdDType = IdDType> extends EncodeO
   padAt?: 'start' | 'end';
 }
 
+/** How to turn ids back into text. */
 export interface DecodeOptions {
   /** Set to `false` to keep special tokens, padding among them. */
   skipSpecialTokens?: boolean;

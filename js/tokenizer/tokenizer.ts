@@ -6,6 +6,7 @@ import {
 } from '../index.js';
 import { type BatchEncodeOptions, type DecodeOptions, decoding, type Encoded, type EncodeOptions, encoding, type IdDType } from './options.js';
 
+/** How a tokenizer.json is fetched. */
 export interface TokenizerFileOptions extends Omit<SourceOptions, 'html'> {
   signal?: AbortSignal;
   /** How many workers load it now. By default all that a pipeline may use, or one for a file over 4 MiB. The others load it when needed. */

@@ -23,6 +23,9 @@ const TURN_MS: f64 = 10.0;
 /// One running, and two queued so that a helper stays busy while the lead is.
 const TASKS_PER_HELPER: usize = 3;
 
+/// The id of a task whose only use is to show that a helper has started and loaded its assets. No rows wait for it.
+const REHEARSAL: u32 = 0;
+
 pub trait Platform {
     fn now_ms(&self) -> f64;
     fn transcoder(&self, label: &str) -> Box<dyn Transcoder>;
@@ -74,6 +77,8 @@ struct State {
     /// Tasks that are still wanted, each with its outcome once that has come.
     tasks: Vec<(u32, Option<Outcome>)>,
     tasks_away: usize,
+    /// How many helpers have rehearsed, once they have been called.
+    helpers_ready: Option<u32>,
     stamps: Vec<(u32, String)>,
     turn_ends_ms: f64,
     /// Time that some meter has counted as busy.
@@ -95,7 +100,7 @@ pub struct Host(Rc<Shared>);
 
 impl State {
     fn new_id(&mut self) -> u32 {
-        self.last_id = self.last_id.wrapping_add(1);
+        self.last_id = self.last_id.wrapping_add(1).max(1);
         self.last_id
     }
 
@@ -146,8 +151,11 @@ impl Host {
     /// Takes a helper's reply.
     pub fn complete(&self, reply: Bytes) {
         let ((task, error, counted), chunk): (Reply, _) = note::read(reply);
-        self.0.meters.merge(&counted);
         let mut state = self.state();
+        if task == REHEARSAL {
+            return state.helpers_ready.iter_mut().for_each(|ready| *ready += 1);
+        }
+        self.0.meters.merge(&counted);
         state.tasks_away -= 1;
         if let Some(outcome) = state.outcome(task) {
             *outcome = Some((chunk, error));
@@ -245,10 +253,14 @@ impl Host {
 
     /// The most tasks that may be with helpers at once.
     pub fn task_limit(&self, segment: &Segment) -> usize {
-        let cost = segment.cost.get();
-        // A first piece runs here in any case, so that a tiny job starts no helper.
-        let shares = cost.is_worth_sharing() || (self.0.options.always_share && cost.has_run());
-        if shares { self.0.options.helpers as usize * TASKS_PER_HELPER } else { 0 }
+        let (cost, options) = (segment.cost.get(), &self.0.options);
+        let helpers = match self.state().helpers_ready {
+            // A first piece runs here in any case, so that a tiny job starts no helper.
+            _ if options.always_share && cost.has_run() => options.helpers,
+            Some(ready) if cost.is_worth_sharing() => ready,
+            _ => 0,
+        };
+        helpers as usize * TASKS_PER_HELPER
     }
 
     pub fn has_idle_helper(&self, segment: &Segment) -> bool {
@@ -266,6 +278,11 @@ impl Host {
 
     /// Runs a segment on the lead, and learns from its cost whether helpers would pay.
     pub fn run_here(&self, segment: &Segment, chunk: Chunk, luck: Luck) -> Outcome {
+        if segment.cost.get().is_worth_sharing() && self.state().helpers_ready.is_none() {
+            self.state().helpers_ready = Some(0);
+            let rehearsal = Assignment { id: REHEARSAL, segment: segment.index, luck };
+            (0..self.0.options.helpers).for_each(|_| self.request(Request::Task(rehearsal, chunk.slice(0..1))));
+        }
         let (bytes, started_ms) = (chunk.size_bytes(), self.unclaimed_ms());
         let outcome = segment.run(chunk, luck, &|| self.now_ms());
         let ms = self.claim_since(started_ms);

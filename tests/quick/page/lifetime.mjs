@@ -57,6 +57,12 @@ export default {
     }
   },
 
+  async 'stopping early cancels a stream of elements that has gone quiet'() {
+    let cancelled = false;
+    await STOPS.break(fromIterable(new ReadableStream({ start: (c) => c.enqueue({ x: 1 }), cancel() { cancelled = true; } }), { fields: { x: 'int8' } }));
+    await eventually(() => cancelled, 'the stream is cancelled');
+  },
+
   async 'a signal ends a wait for data that never comes, and a run that filters everything out'() {
     const never = async function* () { yield await new Promise(() => {}); };
     const busy = textLines(new Blob([LINE])).repeat().filter(({ line }) => line.eq(''));
