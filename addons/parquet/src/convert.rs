@@ -131,7 +131,7 @@ fn write_texts(array: &dyn Array, rows: Range<usize>, axis: usize, sink: &mut Si
             "{} is not UTF-8; read it as bytes",
             quoted(text)
         );
-        sink.push_text(text);
+        sink.texts.push_copy(text);
         Ok(())
     });
     written.expect("the type is checked with the schema")

@@ -2,6 +2,9 @@
 
 mod cast;
 mod convert;
+#[allow(dead_code)]
+#[path = "../../../src/format/excerpts.rs"]
+mod excerpts;
 mod inflate;
 mod ipc;
 mod memory;

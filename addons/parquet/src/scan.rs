@@ -5,7 +5,7 @@ use arrow_schema::Fields;
 use millrace_kit::{Bytes, Scan, Scanned};
 use serde::Deserialize;
 
-use crate::column::{Column, Scalar};
+use crate::column::{Column, Scalar, Strings};
 use crate::convert::{weigh, write};
 use crate::error;
 use crate::error::Result;
@@ -121,11 +121,12 @@ impl TableScan {
     }
 
     fn convert(&self, rows: usize) -> Result<Vec<Column>> {
+        let no_records = Strings::default();
         let column = |(target, route): (&Target, &Route)| {
             if let Some(column) = views::column(&self.batch, self.at..self.at + rows, &route.steps, target) {
                 return Ok(column);
             }
-            let mut sink = Sink::new(target);
+            let mut sink = Sink::new(target, &no_records);
             write(&self.batch, self.at..self.at + rows, &route.steps, 0, &mut sink)
                 .map_err(|error| target.blame(error))?;
             Ok(sink.finish(rows))
