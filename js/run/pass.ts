@@ -51,6 +51,7 @@ export class Pass implements Sleeper {
   #stamps: Record<string, string> | undefined;
   /** Besides those taken before `resumeFrom` was saved. */
   #taken = 0;
+  #aheadBytes = READ_AHEAD_BYTES;
   #progress: number | undefined;
   #times: { firstMs: number; waitedMs: number; endMs?: number } | undefined;
 
@@ -106,6 +107,9 @@ export class Pass implements Sleeper {
         this.#times ??= { firstMs: performance.now(), waitedMs: 0 };
         if (hasMore) continue;
         await session.settled;
+        this.#running?.outlet.end();
+        const last = this.#take();
+        if (last) return { done: false, value: last };
         if (!this.#ended) this.#report(1);
         this.end(false);
       }
@@ -143,8 +147,9 @@ export class Pass implements Sleeper {
 
     // One that has been woken is in use, and stays awake.
     if (!this.#stamps && blueprint.inputs.every(isQuiet)) enter(this);
-    const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_PARCELS), limitBytes = memoryBytes >>> 2;
-    const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes: READ_AHEAD_BYTES, limitBytes }, fields: [], pads: false });
+    const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_PARCELS), spreadBytes = checked.spreadBytes();
+    const limitBytes = Math.max(memoryBytes >>> 2, spreadBytes), slackBytes = this.#aheadBytes = Math.min(limitBytes, Math.max(READ_AHEAD_BYTES, capacity * spreadBytes));
+    const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes, limitBytes }, fields: [], pads: false });
     const session = new Session(blueprint, (error) => this.end(true, error));
     this.#started = { blueprint, session, meters: checked.meters() };
     this.#running = { session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
@@ -174,8 +179,8 @@ export class Pass implements Sleeper {
       elapsedMs: endMs - firstMs,
       waitedMs,
     };
-    const output = { bytes: session?.takenBytes ?? 0, fill: Math.min(1, (session?.queuedBytes ?? 0) / READ_AHEAD_BYTES) };
-    return summarize(counts, meters, session?.tallies, output, blueprint?.assets ?? [], session?.isRemote ?? false);
+    const output = { bytes: session?.takenBytes ?? 0, fill: Math.min(1, (this.#running?.session.queuedBytes ?? 0) / this.#aheadBytes) };
+    return summarize(counts, meters, session?.tallies, { records: this.#taken, ...output }, blueprint?.assets ?? [], session?.isRemote ?? false);
   }
 
   readonly #abort = (): void => {

@@ -43,7 +43,9 @@ export class Session implements Client {
   tallies: Float64Array | undefined;
   /** Of the output queue: what the consumer has taken, and what was waiting when the lead last reported. */
   takenBytes = 0;
-  queuedBytes = 0;
+  #queuedBytes = 0;
+  #sentBytes = 0;
+  #isFinished = false;
 
   /** Without `finish`, the output queue carries the end and any error, and `fail` hears only of a lost worker. */
   constructor(blueprint: Blueprint, fail: (error: unknown) => void, finish?: () => void) {
@@ -68,6 +70,10 @@ export class Session implements Client {
     else Promise.all(waits).then(order).catch(this.fail);
   }
 
+  get queuedBytes(): number {
+    return this.#isFinished ? this.#sentBytes - this.takenBytes : this.#queuedBytes;
+  }
+
   stop(): void {
     this.#ended.abort();
     this.#hearLast?.();
@@ -85,9 +91,11 @@ export class Session implements Client {
       case 'reading':
         this.tallies = message.tallies;
         this.mayBeLive = message.mayBeLive;
-        this.queuedBytes = Math.max(0, message.sentBytes - this.takenBytes);
+        this.#sentBytes = message.sentBytes;
+        this.#queuedBytes = Math.max(0, message.sentBytes - this.takenBytes);
         return;
       case 'finished':
+        this.#isFinished = true;
         this.#hearLast?.();
         return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
       case 'close':

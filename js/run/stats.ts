@@ -76,16 +76,16 @@ function judge(stages: readonly StageStats[], { elements, elapsedMs, waitedMs, w
 }
 
 export function summarize(
-  counts: Counts, meters: readonly string[], tallies: Float64Array | undefined, output: Pick<StageStats, 'bytes' | 'fill'>, assets: readonly Asset[], isRemote: boolean,
+  counts: Counts, meters: readonly string[], tallies: Float64Array | undefined, output: Pick<StageStats, 'records' | 'bytes' | 'fill'>, assets: readonly Asset[], isRemote: boolean,
 ): Stats {
   const all = meters.map((name, at): StageStats => {
     const [records = 0, bytes = 0, busyMs = 0, waitedMs = 0, fill = 0] = tallies?.subarray(5 * at) ?? [];
-    return { name, records, bytes, busyMs, waitedMs, fill };
+    return { name, records: Math.ceil(records - 1e-6) || 0, bytes, busyMs, waitedMs, fill };
   });
   const tables = [...new Set(assets)].flatMap((table) => {
     const own = all.filter(({ name }) => name === `#${table.handle}`), sum = (key: 'records' | 'bytes'): number => own.reduce((total, meter) => total + meter[key], 0);
     return own.length > 0 ? [{ table: table as LookupTable, words: sum('records'), unknown: sum('bytes'), unknownShare: sum('bytes') / (sum('records') || 1) }] : [];
   });
   const stages = all.filter(({ name }) => !name.startsWith('#')), [limit, bottleneck] = judge(stages, counts, isRemote);
-  return { ...counts, stages: [...stages, { name: 'prefetch', records: counts.elements, busyMs: 0, waitedMs: 0, ...output }], tables, limit, bottleneck };
+  return { ...counts, stages: [...stages, { name: 'prefetch', busyMs: 0, waitedMs: 0, ...output }], tables, limit, bottleneck };
 }

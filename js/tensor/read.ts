@@ -7,7 +7,7 @@ import { fromLabels } from './axes.js';
 import { type ArrayClass, ARRAYS, DTYPES, Views } from './dtype.js';
 import type { AxisLabel, Element, Tensor, TypedArray } from './types.js';
 
-const HEADER_BYTES = 8, RAGGED = 1, SPARSE = 2;
+const HEADER_BYTES = 8, RAGGED = 1, SPARSE = 2, LENT = 2;
 /** V8 makes arrays up to this size without a buffer, several times as fast. */
 const SMALL_BYTES = 64;
 
@@ -66,7 +66,7 @@ export class ElementReader {
     const shape = new Array<number>(rank), indexAt = start + 4 + rank, lengthsAt = indexAt + (words[start + 1] as number);
     for (let axis = 0; axis < rank; axis++) shape[axis] = words[start + 4 + axis] as number;
     const dataAt = 8 * (lengthsAt + (type ? 0 : count) + 1 >> 1);
-    const data = type
+    const data = type && head >>> 24 === LENT ? this.#gather(type, views, indexAt, lengthsAt, count, field) : type
       ? this.#own(type, views.arrays[code] as TypedArray, dataAt / type.BYTES_PER_ELEMENT, count, field)
       : readTexts(dtype === 'string', words.subarray(lengthsAt, lengthsAt + count), views.bytes.subarray(dataAt, dataAt + dataBytes));
     const tensor = (
@@ -87,13 +87,27 @@ export class ElementReader {
       for (let i = 0; i < count; i++) small[i] = source[start + i] as never;
       return small;
     }
-    const values = source.subarray(start, start + count);
-    let buffer = this.#buffers ? this.#buffers[field] : bytes >= LARGE_BYTES && takeSpare(bytes);
-    // A buffer that the user has transferred has no length, and is replaced like a small one.
-    if (this.#buffers && !(buffer && buffer.byteLength >= bytes)) buffer = this.#buffers[field] = new ArrayBuffer(2 * bytes);
+    const values = source.subarray(start, start + count), buffer = this.#bufferFor(bytes, field);
     if (!buffer) return new type(values);
     const own = new type(buffer, 0, count);
     own.set(values as never);
     return own;
+  }
+
+  /** Copies values from the parts of the core's memory that the words from `start` to `end` name. */
+  #gather(type: ArrayClass, { words, arrays }: Views, start: number, end: number, count: number, field: number): TypedArray {
+    const width = type.BYTES_PER_ELEMENT, source = arrays[ARRAYS.indexOf(type)] as TypedArray, first = (word: number): number => ((words[word] as number) >>> 0) / width;
+    if (end - start === 2) return this.#own(type, source, first(start), count, field);
+    const own = new type(this.#bufferFor(count * width, field) ?? new ArrayBuffer(count * width), 0, count);
+    for (let word = start, at = 0; word < end; at += first(word + 1), word += 2) own.set(source.subarray(first(word), first(word) + first(word + 1)) as never, at);
+    return own;
+  }
+
+  /** One to use again, or one that a worker has made ready. */
+  #bufferFor(bytes: number, field: number): ArrayBuffer | undefined {
+    if (!this.#buffers) return bytes >= LARGE_BYTES ? takeSpare(bytes) : undefined;
+    // A buffer that the user has transferred has no length, and is replaced like a small one.
+    if ((this.#buffers[field]?.byteLength ?? -1) < bytes) this.#buffers[field] = new ArrayBuffer(bytes < LARGE_BYTES ? 2 * bytes : bytes + (bytes >> 6 << 3));
+    return this.#buffers[field];
   }
 }

@@ -124,6 +124,12 @@ impl CheckedPlan {
         self.0.meters.0.iter().map(|(name, _)| name.clone()).collect()
     }
 
+    /// The size of an element, if it travels in several parcels, and otherwise 0.
+    #[wasm_bindgen(js_name = spreadBytes)]
+    pub fn spread_bytes(&self) -> usize {
+        self.0.assembly.as_ref().map_or(0, |assembly| assembly.batch_bytes)
+    }
+
     pub fn prefetch(&self) -> u32 {
         self.0.prefetch
     }
@@ -149,16 +155,16 @@ pub struct Lead(Run, Requests);
 
 #[wasm_bindgen]
 impl Lead {
-    /// It starts at `row`, by way of what `Outlet.position` gave. `requests` must not call back into this object.
+    /// It starts after `taken` elements, by way of what `Outlet.position` gave. `requests` must not call back into this object.
     #[wasm_bindgen(constructor)]
     pub fn new(
         plan: &CheckedPlan,
         #[wasm_bindgen(unchecked_param_type = "import('../plan.js').RunOptions")] options: JsValue,
-        row: f64,
+        taken: f64,
         position: &[u8],
         requests: Requests,
     ) -> Result<Self> {
-        let from = Position::restore(position, row as u64);
+        let from = Position::restore(position, taken as u64 * plan.0.rows_an_element());
         Ok(Self(Run::new(&plan.0, &from_js(options)?, from, Box::new(Browser(requests.clone()))), requests))
     }
 
@@ -242,7 +248,11 @@ impl Outlet {
         if stamps.is_empty() { JsValue::NULL } else { to_js(&stamps) }
     }
 
-    /// Of the next element.
+    pub fn end(&mut self) {
+        self.0.end();
+    }
+
+    /// One at or before the next element.
     pub fn position(&self) -> Vec<u8> {
         self.0.position().save()
     }

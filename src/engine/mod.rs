@@ -2,6 +2,7 @@
 //!
 //! Nothing here waits or does I/O: work leaves as a [`Request`], and its result comes back through [`Host`].
 
+mod assemble;
 mod host;
 mod meter;
 mod outlet;
@@ -19,6 +20,7 @@ use crate::plan::Pipeline;
 use crate::random::{Key, Luck};
 use crate::stage::{Context, Input, Position, Pull};
 use crate::wire;
+pub use assemble::Assembly;
 pub use host::{Host, Platform, Request, Store, Task};
 pub use meter::{Meter, Meters, Tally};
 pub use outlet::Outlet;
@@ -63,7 +65,8 @@ impl Run {
     pub fn new(pipeline: &Pipeline, options: &RunOptions, from: Position, platform: Box<dyn Platform>) -> Self {
         let host = Host::new(platform, options, pipeline.meters.clone());
         let luck = Luck { seed: options.seed, pass: Key::new(options.epoch), first_row: 0 };
-        let root = Input::new(&pipeline.recipe, &Context { host: host.clone(), luck, file: None }, from.clone());
+        let mut root = Input::new(&pipeline.recipe, &Context { host: host.clone(), luck, file: None }, from.clone());
+        root.may_fall_short = pipeline.rows_an_element() - 1;
         Self { root, position: from, host }
     }
 

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::Tag;
+use super::{Assembly, Tag};
 use crate::column::{Chunk, Field};
 use crate::error::{Error, Result};
 use crate::plan::Pipeline;
@@ -16,6 +16,10 @@ const PIECE_BYTES: usize = 16 << 10;
 pub struct Outlet {
     fields: Vec<Field>,
     finish: Option<Step>,
+    assembly: Option<Assembly>,
+    /// The rows of the batch being assembled, or of the one last handed out.
+    pieces: Vec<Chunk>,
+    has_ended: bool,
     received: Chunk,
     /// Rows of `received` that have been finished.
     started: usize,
@@ -25,19 +29,24 @@ pub struct Outlet {
     taken: usize,
     /// What follows `finished`.
     failure: Option<Error>,
-    /// Of `received`, but with the position of the next row to hand out.
+    /// Of `received`.
     tag: Tag,
+    /// One at or before the next element.
+    position: Position,
     /// The progress before `received`.
     earlier: f64,
 }
 
 impl Outlet {
     pub fn new(pipeline: Pipeline) -> Self {
-        let (received, finished, tag) = Default::default();
-        let Pipeline { schema, finish, .. } = pipeline;
+        let (received, finished, tag, position) = Default::default();
+        let Pipeline { schema, finish, assembly, .. } = pipeline;
         Self {
             fields: schema.fields,
             finish,
+            assembly,
+            pieces: Vec::new(),
+            has_ended: false,
             received,
             started: 0,
             piece_rows: 0,
@@ -45,6 +54,7 @@ impl Outlet {
             taken: 0,
             failure: None,
             tag,
+            position,
             earlier: 0.0,
         }
     }
@@ -60,7 +70,12 @@ impl Outlet {
     }
 
     pub fn position(&self) -> &Position {
-        &self.tag.position
+        &self.position
+    }
+
+    /// Says that no more notes will come.
+    pub fn end(&mut self) {
+        self.has_ended = true;
     }
 
     /// The share of the pass that has been handed out. It never falls.
@@ -70,8 +85,34 @@ impl Outlet {
         Some(after - (after - self.earlier) * left / self.received.rows as f64)
     }
 
-    /// Replaces `out` with the next element. Returns false if the chunk is used up.
+    /// Replaces `out` with the next element, which is good until the next call. Returns false if the chunk is used up.
     pub fn next(&mut self, out: &mut Vec<u8>) -> Result<bool> {
+        let has_next = if self.assembly.is_some() { self.assemble(out)? } else { self.finish_next(out)? };
+        if has_next {
+            self.position = self.tag.position.clone();
+        }
+        Ok(has_next)
+    }
+
+    fn assemble(&mut self, out: &mut Vec<u8>) -> Result<bool> {
+        let (Some(assembly), Some(collation)) = (&self.assembly, &self.finish) else {
+            unreachable!("a batch ends the plan")
+        };
+        if std::mem::take(&mut self.finished).rows > 0 {
+            (self.pieces, self.taken) = (Vec::new(), 0);
+        }
+        let held: usize = self.pieces.iter().map(|piece| piece.rows).sum();
+        let more = (assembly.size - held).min(self.received.rows - self.started);
+        self.pieces.extend((more > 0).then(|| self.received.slice(self.started..self.started + more)));
+        self.started += more;
+        let is_ready = held + more == assembly.size || (self.has_ended && held > 0 && !assembly.drop_remainder);
+        if is_ready {
+            (self.finished, self.taken) = (assembly.write(&self.fields, &self.pieces, collation, out)?, 1);
+        }
+        Ok(is_ready)
+    }
+
+    fn finish_next(&mut self, out: &mut Vec<u8>) -> Result<bool> {
         while self.taken == self.finished.rows {
             self.failure.take().map_or(Ok(()), Err)?;
             if self.started == self.received.rows {
@@ -86,9 +127,11 @@ impl Outlet {
             };
             (self.started, self.taken) = (end, 0);
         }
-        wire::write_elements(&self.fields, &self.finished, self.taken..self.taken + 1, out);
+        wire::start(out, wire::Form::Elements, 1);
+        for (field, column) in self.fields.iter().zip(&self.finished.fields) {
+            wire::write_tensor(&field.ty, column, self.taken, true, out);
+        }
         self.taken += 1;
-        self.tag.position.row += 1;
         Ok(true)
     }
 }

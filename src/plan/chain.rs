@@ -1,6 +1,7 @@
 //! A pipeline as far as it has been checked.
 
 use super::Schema;
+use crate::engine::Assembly;
 use crate::stage::{Recipe, Step};
 
 /// `recipe`, followed by `steps`, gives rows of `schema`.
@@ -16,6 +17,8 @@ pub struct Chain {
     pub variety: Variety,
     /// How many files it reads, if it can be run on each of them alone.
     pub files: Option<u32>,
+    /// If it ends in a batch that the outlet could put together: how, and the rows for that.
+    pub assembly: Option<(Assembly, Recipe)>,
 }
 
 /// What has become of the places of records that were skipped.
@@ -40,7 +43,18 @@ pub enum Variety {
 impl Chain {
     pub fn new(schema: Schema, recipe: Recipe) -> Self {
         let (holes, variety) = (Holes::Impossible, Variety::Nothing);
-        Self { schema, recipe, steps: Vec::new(), draws: 0, prefetch: 0, first_input: 0, holes, variety, files: None }
+        Self {
+            schema,
+            recipe,
+            steps: Vec::new(),
+            draws: 0,
+            prefetch: 0,
+            first_input: 0,
+            holes,
+            variety,
+            files: None,
+            assembly: None,
+        }
     }
 
     /// One that is made of `parts`.

@@ -3,7 +3,7 @@
 use super::chain::{Chain, Holes};
 use super::{Plan, Schema, SourcePlan};
 use crate::column::{Field, Origin, find_field};
-use crate::engine::Meters;
+use crate::engine::{Assembly, Meters};
 use crate::error::Result;
 use crate::random::Seed;
 use crate::stage::{self, Files, Recipe, Segment, Step, Strands, Turns};
@@ -18,8 +18,17 @@ pub struct Pipeline {
     pub meters: Meters,
     /// The last step, if it pads a batch. It only makes rows larger, so it runs after they have travelled.
     pub finish: Option<Step>,
+    /// With it, `recipe` gives the rows of the elements, which are batches.
+    pub assembly: Option<Assembly>,
     /// How many elements the user asked to have ready.
     pub prefetch: u32,
+}
+
+impl Pipeline {
+    /// How many of the rows that `recipe` gives make one element.
+    pub fn rows_an_element(&self) -> u64 {
+        self.assembly.as_ref().map_or(1, |assembly| assembly.size as u64)
+    }
 }
 
 pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
@@ -28,8 +37,9 @@ pub fn check(plan: &Plan, tables: Tables) -> Result<Pipeline> {
     checker.remove_holes(&mut chain);
     let finish = chain.take_collation();
     checker.seal(&mut chain);
-    let Chain { schema, recipe, prefetch, .. } = chain;
-    Ok(Pipeline { schema, recipe, segments: checker.segments, meters: checker.meters, finish, prefetch })
+    let Chain { schema, recipe, prefetch, assembly, .. } = chain;
+    let (assembly, recipe) = assembly.map_or((None, recipe), |(assembly, rows)| (Some(assembly), rows));
+    Ok(Pipeline { schema, recipe, segments: checker.segments, meters: checker.meters, finish, assembly, prefetch })
 }
 
 pub(super) struct Checker<'a> {
@@ -169,7 +179,7 @@ impl Checker<'_> {
     }
 
     pub fn metered(&mut self, name: &str, recipe: Recipe) -> Recipe {
-        stage::metered(recipe, self.meters.add(name))
+        stage::metered(recipe, self.meters.add(name), 1)
     }
 
     pub fn push(&mut self, chain: &mut Chain, name: &str, (step, schema): (Step, Schema)) {

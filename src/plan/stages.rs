@@ -3,6 +3,7 @@
 use super::chain::{Chain, Variety};
 use super::check::{Checker, next_seed};
 use super::{BatchStyle, Schema, StagePlan};
+use crate::engine::{Assembly, Meter};
 use crate::error::Result;
 use crate::expr::{Op, Program, Scope};
 use crate::random::Seed;
@@ -14,6 +15,7 @@ impl Checker<'_> {
         if !matches!(stage, StagePlan::Map(_) | StagePlan::Keys { .. } | StagePlan::Prefetch(_)) {
             self.remove_holes(chain);
         }
+        chain.assembly.take_if(|_| !matches!(stage, StagePlan::Prefetch(_)));
         match stage {
             StagePlan::Map(program) => {
                 let added = Step::map(program, self.scope(chain, program, false))?;
@@ -66,8 +68,11 @@ impl Checker<'_> {
                 });
             }
             StagePlan::Batch { size, drop_remainder, style } => {
-                let groups = stage::group(self.sealed(chain), *size as usize, *drop_remainder);
-                self.batch(chain, "batch", groups, style, *size)?;
+                let (rows, fields, size) = (self.sealed(chain), chain.schema.fields.clone(), *size as usize);
+                let meter =
+                    self.batch(chain, "batch", stage::group(rows.clone(), size, *drop_remainder), style, size as u32)?;
+                let assembly = Assembly::new(&fields, &chain.schema.fields, size, *drop_remainder);
+                chain.assembly = assembly.map(|assembly| (assembly, stage::metered(rows, meter, size)));
             }
             StagePlan::Bucket(plan, style) => {
                 let groups = stage::bucket(self.sealed(chain), &chain.schema, plan)
@@ -141,10 +146,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn batch(&mut self, chain: &mut Chain, name: &str, groups: Recipe, style: &BatchStyle, size: u32) -> Result<()> {
-        (chain.recipe, chain.prefetch) = (self.metered(name, groups), chain.prefetch.div_ceil(size));
+    fn batch(&mut self, chain: &mut Chain, name: &str, groups: Recipe, style: &BatchStyle, size: u32) -> Result<Meter> {
+        let meter = self.meters.add(name);
+        (chain.recipe, chain.prefetch) = (stage::metered(groups, meter.clone(), 1), chain.prefetch.div_ceil(size));
         self.push(chain, "", Step::collate(style, &chain.schema)?);
-        Ok(())
+        Ok(meter)
     }
 
     fn sealed(&mut self, chain: &mut Chain) -> Recipe {

@@ -85,6 +85,8 @@ pub struct Input {
     /// Of the next row to take. While resuming it is ahead of `pulled`.
     position: Position,
     progress: Option<f64>,
+    /// By how many rows the position may lie past the end, as it does after a short last batch.
+    pub may_fall_short: u64,
 }
 
 impl Input {
@@ -98,6 +100,7 @@ impl Input {
             next_mark: None,
             position,
             progress: None,
+            may_fall_short: 0,
         }
     }
 
@@ -116,7 +119,7 @@ impl Input {
                     (self.next_mark, self.progress) = (stage.mark(), stage.progress());
                     self.advance(0);
                 }
-                Ok(Pull::End) if self.pulled < self.position.row => {
+                Ok(Pull::End) if self.pulled + self.may_fall_short < self.position.row => {
                     let detail = "the data ends before the saved position; it has changed since the state was saved";
                     (self.stage, self.failure) = (None, Some(error!(FailedPrecondition, "{detail}")));
                 }

@@ -6,15 +6,17 @@ use super::{Mark, Pull, Recipe, Stage};
 use crate::engine::{Host, Meter, Tally};
 use crate::error::Result;
 
-pub fn metered(recipe: Recipe, meter: Meter) -> Recipe {
+/// Each `unit` rows count as one.
+pub fn metered(recipe: Recipe, meter: Meter, unit: usize) -> Recipe {
     Rc::new(move |context, mark| {
-        Box::new(Metered { stage: recipe(context, mark), meter: meter.clone(), host: context.host.clone() })
+        Box::new(Metered { stage: recipe(context, mark), meter: meter.clone(), unit, host: context.host.clone() })
     })
 }
 
 struct Metered {
     stage: Box<dyn Stage>,
     meter: Meter,
+    unit: usize,
     host: Host,
 }
 
@@ -26,7 +28,7 @@ impl Stage for Metered {
             Tally { busy_ms: self.host.claim_since(started_ms), fill: self.stage.fill(), ..Tally::default() };
         match &pulled {
             Ok(Pull::Rows(chunk)) if !chunk.is_hole() => {
-                (tally.rows, tally.bytes) = (chunk.rows as f64, chunk.field_bytes() as f64)
+                (tally.rows, tally.bytes) = (chunk.rows as f64 / self.unit as f64, chunk.field_bytes() as f64)
             }
             Ok(Pull::Pending) => self.host.blame_wait(&self.meter),
             _ => {}

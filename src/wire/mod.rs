@@ -13,7 +13,7 @@ use bytes::Bytes;
 
 use crate::column::{Chunk, Field, buffer};
 use crate::error::{Error, Result};
-pub use export::write_elements;
+pub use export::{lend, write_elements, write_tensor};
 pub use import::{check, import, is_one_batch};
 
 pub const HEADER_BYTES: usize = 8;

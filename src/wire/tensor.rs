@@ -2,7 +2,7 @@
 //!
 //! | Part | Content |
 //! | --- | --- |
-//! | 4 bytes | kind, dtype, rank, and 1 if the first axis counts rows |
+//! | 4 bytes | kind, dtype, rank, and 1 if the first axis counts rows or 2 if the data is lent |
 //! | 3 words | words of index, count of values, bytes of data |
 //! | rank words | the shape; if ragged, the length of each level's row splits |
 //! | index | the row splits, or the sparse indices |

@@ -98,6 +98,7 @@ impl File for Framed {
 
     fn share(&self) -> Option<f64> {
         let read = self.fetched - self.decompressor.held_bytes() as u64;
-        self.stream.file_bytes().map(|size| (read as f64 / size.max(1) as f64).min(1.0))
+        let size = self.stream.file_bytes().or(self.decompressor.input_ended().then_some(self.fetched));
+        size.map(|size| (read as f64 / size.max(1) as f64).min(1.0))
     }
 }

@@ -58,6 +58,15 @@ export default {
     ]) await checkResume(build);
   },
 
+  async 'large batches, which are put together last, come whole and resume'() {
+    const wide = (options) => words().map(({ ids }) => ({ ids, hot: ids.size().oneHot(66_000), size: ids.size(), text: ids.size().toWords(LookupTable.fromArray(['a', 'b'])) }))
+      .map((row) => ({ ...row, hot: row.hot.mul(row.size.cast('float32')) })).paddedBatch(4, options);
+    const whole = await checkResume(wide);
+    assert.deepEqual(whole.map(({ size }) => size.length), [4, 4, 4, 2]);
+    assert.deepEqual(whole, (await wide().take(9).toArray()).map(plain));
+    assert.lengthOf(await wide({ dropRemainder: true }).toArray(), 3);
+  },
+
   async 'the epochs after a resumed one are those of the unbroken run'() {
     const build = () => numbers().shuffle(9), [first, second] = [build(), build()];
     await column(first, 'x');
