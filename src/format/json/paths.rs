@@ -60,9 +60,11 @@ impl Node {
     #[inline(always)]
     pub fn passes_key(&self, json: &mut Cursor) -> bool {
         let (text, bits) = self.written;
-        let is_next = bits != 0 && vector_at(json.bytes, json.at).simd_eq(text).to_bitmask() & bits == bits;
+        let after = json.at + bits.count_ones() as usize;
+        let is_next =
+            bits != 0 && after <= json.end && vector_at(json.bytes, json.at).simd_eq(text).to_bitmask() & bits == bits;
         if is_next {
-            json.at += bits.count_ones() as usize;
+            json.at = after;
         }
         is_next
     }
