@@ -2,7 +2,6 @@
 // Those in dist/node/ add Node's platform, and hand on the rest from these.
 import fs from 'node:fs';
 import path from 'node:path';
-import zlib from 'node:zlib';
 import esbuild from 'esbuild';
 import { TARGET } from './setup.mjs';
 import { output, ROOT, run } from './shell.mjs';
@@ -97,7 +96,7 @@ export async function build() {
   const worker = fs.readFileSync(path.join(DIST, 'worker.js'), 'utf8');
   await esbuild.build({ ...MODULE, entryPoints: ['js/platform/core.ts'], outfile: 'dist/index.js', plugins: [inline({ worker, wasm: wasm.toString('hex') })] });
   for (const name of ADD_ONS) {
-    const addon = zlib.gzipSync(fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`)), { level: isDebug ? 1 : 9 }).toString('base64');
+    const addon = fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`), 'hex');
     await esbuild.build({ ...MODULE, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, plugins: [inline({ addon }), sharedCore(name)] });
   }
   await buildForNode();

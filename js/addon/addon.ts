@@ -1,9 +1,8 @@
 /** An add-on as its own TypeScript sees it. */
 
 import type { Asset } from '../asset.js';
-import { inflate } from '../core/generated/millrace.js';
-import { hashOf, tray } from '../core/instance.js';
-import { decodeBase64, withCore } from '../core/module.js';
+import { hashOf } from '../core/instance.js';
+import { decodeHex, withCore } from '../core/module.js';
 import type { Field } from '../core/plan.js';
 import { type Blueprint, readInputs } from '../dataset/blueprint.js';
 import { apply, Expr } from '../expr/expr.js';
@@ -14,11 +13,7 @@ import { addAddOn, type AddOnData } from './host.js';
 const modules = new Map<string, WebAssembly.Module>();
 
 function compile(name: string, packed: string): WebAssembly.Module {
-  const module = modules.get(name) ?? withCore(() => {
-    tray.put(decodeBase64(packed));
-    inflate();
-    return new WebAssembly.Module(tray.copy());
-  });
+  const module = modules.get(name) ?? withCore(() => new WebAssembly.Module(decodeHex(packed)));
   modules.set(name, module);
   return module;
 }

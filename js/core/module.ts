@@ -7,17 +7,10 @@ import { guarded, instantiate } from './instance.js';
 let module: WebAssembly.Module | undefined;
 
 /** Hexadecimal gzips a sixth smaller than base64. The built-in decoder saves 6 ms, but browsers have had it only since 2025. */
-function decodeHex(hex: string): Uint8Array<ArrayBuffer> {
+export function decodeHex(hex: string): Uint8Array<ArrayBuffer> {
   if ('fromHex' in Uint8Array) return (Uint8Array.fromHex as (text: string) => Uint8Array<ArrayBuffer>)(hex);
   const digits = new TextEncoder().encode(hex), bytes = new Uint8Array(hex.length / 2), value = (digit = 0): number => (digit & 15) + 9 * (digit >> 6);
   for (let i = 0; i < bytes.length; i++) bytes[i] = value(digits[2 * i]) << 4 | value(digits[2 * i + 1]);
-  return bytes;
-}
-
-export function decodeBase64(base64: string): Uint8Array<ArrayBuffer> {
-  if ('fromBase64' in Uint8Array) return (Uint8Array.fromBase64 as (text: string) => Uint8Array<ArrayBuffer>)(base64);
-  const text = atob(base64), bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return bytes;
 }
 

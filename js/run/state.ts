@@ -1,7 +1,7 @@
 /** An iterator's position as users store it. */
 
 import { hashOf } from '../core/instance.js';
-import { decodeBase64, withCore } from '../core/module.js';
+import { withCore } from '../core/module.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { MillraceError } from '../errors.js';
 import { openSaved, type Saved } from '../saved.js';
@@ -58,7 +58,7 @@ export function openState(json: IteratorState | string): IteratorState {
   return state;
 }
 
-export const placeOf = (state: IteratorState): Place => ({ ...state, shortcut: decodeBase64(state.shortcut) });
+export const placeOf = (state: IteratorState): Place => ({ ...state, shortcut: Uint8Array.from(atob(state.shortcut), (letter) => letter.charCodeAt(0)) });
 
 export function checkPipeline(blueprint: Blueprint, { pipeline: saved }: IteratorState): void {
   checkReplayable(blueprint);

@@ -15,7 +15,6 @@ use wasm_bindgen::prelude::*;
 
 use crate::error;
 use crate::error::{Error, Result};
-use crate::format::{Compression, Decompressor};
 
 thread_local! {
     static PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -44,19 +43,6 @@ pub fn random_seed() -> Result<f64> {
 #[wasm_bindgen]
 pub fn fingerprint() -> u64 {
     crate::table::hash_bucket(&tray::take(), u64::MAX)
-}
-
-/// Replaces the gzip file on the tray with its content.
-#[wasm_bindgen]
-pub fn inflate() -> Result<()> {
-    let (mut decompressor, mut content) = (Decompressor::new(Compression::Gzip, None), Vec::new());
-    decompressor.feed(Some(tray::take().into()));
-    decompressor.feed(None);
-    while let Some(block) = decompressor.next_block()? {
-        content.extend_from_slice(&block);
-    }
-    tray::put(content);
-    Ok(())
 }
 
 #[wasm_bindgen]

@@ -143,12 +143,14 @@ impl Program {
     /// The value of each output, and the schema that they form.
     pub fn compile(&self, mut scope: Scope) -> Result<(Vec<Value>, Schema)> {
         ensure!(!self.outputs.is_empty(), "the callback returned no fields");
-        let mut values: Vec<Value> = Vec::new();
+        let (mut values, mut last_field) = (Vec::<Value>::new(), 0);
         let (mut outputs, mut schema) = (Vec::new(), Schema { readers: scope.input.readers, ..Schema::default() });
         for (name, last) in &self.outputs {
             for node in self.nodes.iter().take(*last as usize + 1).skip(values.len()) {
                 let args: Vec<_> = node.inputs.iter().map(|&input| values[input as usize].clone()).collect();
-                let value = node.compile(&args, &mut scope).map_err(|error| error.during(&node.name).in_field(name))?;
+                let value = node
+                    .compile(&args, &mut scope, &mut last_field)
+                    .map_err(|error| error.during(&node.name).in_field(name))?;
                 values.push(value.named(&node.name));
             }
             let output = &values[*last as usize];
@@ -162,9 +164,22 @@ impl Program {
 }
 
 impl Node {
-    fn compile(&self, args: &[Value], Scope { input, tables, seeds, meters }: &mut Scope) -> Result<Value> {
+    fn compile(
+        &self,
+        args: &[Value],
+        Scope { input, tables, seeds, meters }: &mut Scope,
+        last_field: &mut usize,
+    ) -> Result<Value> {
         match &self.op {
-            Op::Field(name) => Ok(Value::field(input, find_field(&input.fields, name)?)),
+            Op::Field(name) => {
+                // Fields are mostly read in order, so with thousands of them the search starts at the last one found.
+                let near = input.fields[*last_field..]
+                    .iter()
+                    .position(|field| field.name == *name)
+                    .map(|ahead| *last_field + ahead);
+                *last_field = near.map_or_else(|| find_field(&input.fields, name), Ok)?;
+                Ok(Value::field(input, *last_field))
+            }
             Op::Constant(scalar, Some(dtype)) => Value::constant(scalar, *dtype),
             Op::Constant(scalar, None) => Value::literal(scalar),
             Op::Tensor(values, shape, dtype) => Value::tensor(values, shape, *dtype),

@@ -5,14 +5,18 @@
 
 use std::hash::BuildHasher;
 
+use bytemuck::{cast_slice, pod_collect_to_vec};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use wide::u8x16;
 
-use crate::column::{Span, StringsBuilder};
+use crate::column::{Column, DType, Span, StringsBuilder};
 use crate::text::masks::padded;
 
 const INLINE_BYTES: usize = 15;
+
+/// About the size of a second-level cache.
+const CACHE_BYTES: usize = 1 << 20;
 
 /// Entries count from 1, and this stands for none.
 pub const ABSENT: u32 = 0;
@@ -37,7 +41,7 @@ static SHAPES: [[Key; 2]; 17] = {
 };
 
 pub struct Index {
-    /// Entries, by linear probing. The length is a power of two, and at most a quarter are in use.
+    /// Entries, by linear probing. The length is a power of two, and at most a third are in use.
     /// Invariant: each is an index into `keys`.
     slots: Vec<u32>,
     keys: Vec<Key>,
@@ -89,8 +93,39 @@ fn word_of(words: &StringsBuilder, entry: u32) -> &[u8] {
 
 impl Index {
     pub fn with_capacity(words: usize) -> Self {
-        let slots = vec![ABSENT; (4 * words).max(256).next_power_of_two()];
+        let slots = vec![ABSENT; (3 * words).max(256).next_power_of_two()];
         Self { slots, keys: vec![NO_KEY], long: HashTable::new(), words: StringsBuilder::default() }
+    }
+
+    /// For another thread, which then need not hash the words again.
+    pub fn pack(&self) -> Column {
+        let long: Vec<[u32; 2]> = self.long.iter().map(|&(entry, hash)| [entry, hash]).collect();
+        let parts: [&[u8]; 5] = [
+            cast_slice(&self.slots),
+            cast_slice(&self.keys),
+            cast_slice(&long),
+            cast_slice(&self.words.spans),
+            &self.words.bytes,
+        ];
+        Column::Tuple(parts.map(|part| Column::from_bytes(DType::Uint8, part.to_vec())).into())
+    }
+
+    pub fn unpack(packed: &Column) -> Self {
+        let part = |index: usize| packed.parts()[index].values::<u8>();
+        let words = StringsBuilder { spans: pod_collect_to_vec(part(3)), bytes: part(4).to_vec() };
+        let mut index = Self {
+            slots: pod_collect_to_vec(part(0)),
+            keys: pod_collect_to_vec(part(1)),
+            long: HashTable::new(),
+            words,
+        };
+        assert!(
+            index.slots.len().is_power_of_two() && index.slots.iter().all(|&entry| (entry as usize) < index.keys.len())
+        );
+        for [entry, hash] in pod_collect_to_vec::<u8, [u32; 2]>(part(2)) {
+            index.long.insert_unique(widened(hash), (entry, hash), |&(_, hash)| widened(hash));
+        }
+        index
     }
 
     fn shift(&self) -> u32 {
@@ -114,7 +149,7 @@ impl Index {
         if word.len() > INLINE_BYTES {
             return self.insert_long(word, entry);
         }
-        if 4 * self.keys.len() > self.slots.len() {
+        if 3 * self.keys.len() > self.slots.len() {
             self.grow();
         }
         let key = key_at(bytes, span);
@@ -167,11 +202,23 @@ impl Index {
         self.long.find(widened(hash), is_it).map_or(ABSENT, |&(entry, _)| entry)
     }
 
+    /// Reads the whole index in order, if it is small beside the count of words to look up. Between two chunks it drops
+    /// out of the cache, and the processor fetches it back several times faster in order than at random.
+    #[inline(never)]
+    fn warm(&self, words: usize) {
+        let (slots, keys): (&[[u32; 16]], &[[u32; 16]]) =
+            (self.slots.as_chunks().0, cast_slice::<_, u32>(&self.keys).as_chunks().0);
+        if slots.len() + keys.len() <= (CACHE_BYTES / 64).min(4 * words) {
+            std::hint::black_box([slots, keys].map(|lines| lines.iter().fold(0, |any, line| any | line[0])));
+        }
+    }
+
     /// Tries each word in its first slot only, and writes its entry minus one, or else -1, to `found`.
     /// No branch or address of a store depends on what it loads, so the loads for many words overlap.
     #[inline(never)]
     pub fn guess(&self, bytes: &[u8], spans: &[Span], found: &mut [i32]) {
         let Some(last) = bytes.len().checked_sub(16) else { return found.fill(-1) };
+        self.warm(spans.len());
         let (slots, keys, shift) = (&self.slots[..], &self.keys[..], self.shift());
         for (&[start, end], found) in spans.iter().zip(found) {
             if start as usize > last {

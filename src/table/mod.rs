@@ -134,20 +134,17 @@ impl Table {
 
     /// The table as a parcel, for another thread.
     pub fn pack(&self, out: &mut Vec<u8>) {
-        let words = self.index.words.clone().finish();
         let unknown = vec![self.unknown.default_value, self.unknown.oov_buckets as i32];
         let numbers = [self.ids.clone(), unknown].map(|values| Column::numbers(DType::Int32, values));
-        let (rows, fields) = (words.len(), [Column::Strings(words)].into_iter().chain(numbers).collect());
-        wire::pack(&Chunk { rows, fields, origins: Vec::new() }, out);
+        wire::pack(
+            &Chunk { rows: 1, fields: [self.index.pack()].into_iter().chain(numbers).collect(), origins: Vec::new() },
+            out,
+        );
     }
 
     pub fn unpack(parcel: Bytes) -> Result<Self> {
-        let Chunk { rows, fields, .. } = wire::open_whole(&[], parcel)?;
-        let mut index = Index::with_capacity(rows);
-        let Strings { spans, bytes } = fields[0].strings();
-        for &span in spans.iter() {
-            index.insert(bytes, span);
-        }
+        let Chunk { fields, .. } = wire::open_whole(&[], parcel)?;
+        let index = Index::unpack(&fields[0]);
         let unknown = Unknown { default_value: fields[2].values()[0], oov_buckets: fields[2].values()[1] };
         Self::new(index, fields[1].values().to_vec(), unknown)
     }
