@@ -15,7 +15,8 @@ async function measure(cache) {
   async function epoch(stepMs = 0) {
     const start = performance.now();
     let firstAt, busyMs = 0, records = 0;
-    for await (const { label } of batches) {
+    const iterator = batches.iterate();
+    for await (const { label } of iterator) {
       const now = performance.now();
       firstAt ??= now;
       records += label.shape[0];
@@ -23,12 +24,13 @@ async function measure(cache) {
       while (performance.now() < now + stepMs);
       busyMs += performance.now() - now;
     }
-    return { ms: performance.now() - start, waitPercent: 100 * (1 - busyMs / (performance.now() - firstAt)), records };
+    const { waitedMs, elapsedMs } = iterator.stats();
+    // The second share is all the time outside the consumer: waiting, making the tensors, and letting the page paint.
+    return { ms: performance.now() - start, records, shares: { waitPercent: 100 * waitedMs / elapsedMs, outsidePercent: 100 * (1 - busyMs / (performance.now() - firstAt)) } };
   }
-  if (!cache) return { waitPercent: (await epoch(2)).waitPercent };
   const [first, second] = [await epoch(), await epoch()];
   if (first.records !== second.records) throw new Error('the epochs differ');
-  return { firstMs: first.ms, cachedMs: second.ms, ratio: first.ms / second.ms, waitPercent: (await epoch(2)).waitPercent };
+  return { firstMs: first.ms, secondMs: second.ms, ratio: first.ms / second.ms, ...(await epoch(2)).shares };
 }
 
 const here = path.dirname(fileURLToPath(import.meta.url));

@@ -10,7 +10,7 @@ declare module 'inline:worker' {
   export default source;
 }
 
-/** An add-on's module, gzipped. */
+/** An add-on's module. */
 declare module 'inline:addon' {
   const hex: string;
   export default hex;

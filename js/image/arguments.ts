@@ -6,6 +6,7 @@ import { expression, type Size } from './chain.js';
 /** The longest side that an operation may be asked for. */
 export const MAX_SIDE = 1 << 20;
 
+/** Where a random choice comes from. */
 export interface DrawOptions {
   /**
    * A number for each row that decides the outcome, such as `random.uniform()`. Give an image and its mask the same one,

@@ -3,6 +3,7 @@
 import packed from 'inline:addon';
 import { type Expr, internals } from '../index.js';
 
+/** The dtypes that an image's levels may have. */
 export type ImageDType = 'uint8' | 'uint16' | 'int32' | 'float32';
 
 /** `fixed` where the size is known before any row is read. */

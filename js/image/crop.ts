@@ -22,6 +22,7 @@ export function randomCrop<D extends ImageDType>(image: ImageExpr<D>, size: Size
 
 type Bounds = readonly [min: number, max: number];
 
+/** The range of the random crop, and how it is resized. */
 export interface RandomResizedCropOptions<M extends ResizeMethod = ResizeMethod, To extends ResizeDType = ResizeDType> extends ResizeOptions<M, To>, DrawOptions {
   /** The crop's share of the image's pixels. The default is `[0.08, 1]`. */
   scale?: Bounds;

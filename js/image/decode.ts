@@ -4,6 +4,7 @@ import { type Expr, internals } from '../index.js';
 import { flag } from './arguments.js';
 import { type ImageExpr, startChain } from './chain.js';
 
+/** How to turn a file into pixels. */
 export interface DecodeImageOptions<D extends 'uint8' | 'uint16' = 'uint8' | 'uint16'> {
   /** 1 is grey, 3 RGB (the default) and 4 RGBA. With 0, each image has as many as its file. */
   channels?: 0 | 1 | 3 | 4;

@@ -4,6 +4,7 @@ import { internals } from '../index.js';
 import { numberOf, positive } from './arguments.js';
 import { extend, type ImageDType, type ImageExpr, type ImageForm } from './chain.js';
 
+/** How to scale levels for a model. */
 export interface NormalizeOptions {
   /** One number, or one for each channel. The default is 0. */
   mean?: number | readonly number[];

@@ -4,11 +4,13 @@ import { type Expr, internals } from '../index.js';
 import { drawOf, type DrawOptions, numberOf } from './arguments.js';
 import { extend, type ImageDType, type ImageExpr, type ImageForm } from './chain.js';
 
+/** Which way to flip. */
 export interface FlipOptions {
   /** Which rows to flip. By default, all. */
   when?: Expr<'bool', 'scalar'> | boolean;
 }
 
+/** Which way to flip, and how often. */
 export interface RandomFlipOptions extends DrawOptions {
   /** The default is 0.5. */
   probability?: number;

@@ -4,9 +4,11 @@ import { internals } from '../index.js';
 import { flag, MAX_SIDE, sizeOf } from './arguments.js';
 import { extend, holdsLabels, type ImageDType, type ImageExpr, type ImageForm, type Size } from './chain.js';
 
+/** How a new pixel is made from the old ones. */
 export type ResizeMethod = 'bilinear' | 'bicubic' | 'nearest';
 export type ResizeDType = 'uint8' | 'float32';
 
+/** How to resize. */
 export interface ResizeOptions<M extends ResizeMethod = ResizeMethod, To extends ResizeDType = ResizeDType> {
   /** The default is `bilinear`. Masks need `nearest`. */
   method?: M;

@@ -34,7 +34,7 @@ export type Location =
   | { url: string; init: FetchOptions; isPiece?: boolean }
   | { blob: Blob }
   /** In Node only. It is absolute. */
-  | { path: string; handle: never }
+  | { path: string }
   | { handle: FileSystemFileHandle };
 
 /** As `BLOCK_BYTES` in `src/format/mod.rs`. */

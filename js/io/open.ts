@@ -4,7 +4,7 @@ import { HttpSource } from './http.js';
 
 export function openLocation(location: Location, extent: Extent): BlockSource {
   if ('url' in location) return new HttpSource(location, extent);
-  return platform.files?.open(location, extent) ?? fileSource('blob' in location ? location.blob : location.handle.getFile(), extent);
+  return platform.files?.open(location, extent) ?? fileSource('handle' in location ? location.handle.getFile() : (location as { blob: Blob }).blob, extent);
 }
 
 /** Locations that only the user's thread may open. Their inputs have an `open` too. */

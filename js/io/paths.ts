@@ -46,7 +46,7 @@ function locateInDirectory(written: string, { directory, allowsOutside }: Extrac
   const isUrl = /^https?:\/\//i.test(written), { path, isInside } = (platform.files as Files).resolve(directory, written);
   if ((isUrl || !isInside) && !allowsOutside) throw outside(ALLOW);
   if (isUrl && !URL.canParse(written)) throw invalid('this is not a valid URL');
-  return isUrl ? { url: written, init: STRANGER, isPiece: true } : { path } as Location;
+  return isUrl ? { url: written, init: STRANGER, isPiece: true } : { path };
 }
 
 async function locateInFolder(folder: FileSystemDirectoryHandle, names: readonly string[]): Promise<Location> {

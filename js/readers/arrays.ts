@@ -7,7 +7,7 @@ import type { ArrayKind, Member, Type } from '../core/plan.js';
 import { type Blueprint, eventually, readInputs, zipped } from '../dataset/blueprint.js';
 import { Dataset } from '../dataset/dataset.js';
 import { invalid, MillraceError, placed } from '../errors.js';
-import { type Input, type ReaderOptions, type Source, type SourceOptions, toInputs } from '../io/source.js';
+import { fileInput, type Input, type ReaderOptions, type Source, type SourceOptions, toInputs } from '../io/source.js';
 import { openHere } from '../run/here.js';
 import { checkOptions, oneOf } from '../options.js';
 import { DTYPES } from '../tensor/dtype.js';
@@ -15,6 +15,7 @@ import type { DType, Typed } from '../tensor/types.js';
 import { lookAtHead } from './head.js';
 import { BINARY_OPTIONS } from './records.js';
 
+/** How to read an array file. */
 export interface ArrayOptions<Name extends string = string, D extends DType = DType> extends ReaderOptions {
   /** The name of the field. The default is `value`. */
   field?: Name;
@@ -53,7 +54,7 @@ export const idx = <Name extends string = 'value', D extends DType = DType>(sour
 
 /** A zip's directory is at its end, so the archive is held as a `Blob`, which the browser may keep on disk. */
 async function blobOf(input: Input): Promise<Blob> {
-  if ('location' in input && !('url' in input.location)) return 'blob' in input.location ? input.location.blob : input.location.handle.getFile();
+  if ('location' in input && ('blob' in input.location || 'handle' in input.location)) return 'blob' in input.location ? input.location.blob : input.location.handle.getFile();
   const source = openHere(input), parts: Blob[] = [];
   for (let block; (block = await source.read());) parts.push(new Blob([block as Uint8Array<ArrayBuffer>]));
   return new Blob(parts);
@@ -66,7 +67,7 @@ async function readMember(archive: Blob, name: string, { offset, compressedBytes
   if (header.byteLength < LOCAL_HEADER_BYTES || header.getUint32(0) !== 0x504b0304) throw new MillraceError('DATA_LOSS', 'the zip archive is damaged');
   // The header ends with the lengths of the name and the extra field, which follow it.
   const start = offset + LOCAL_HEADER_BYTES + header.getUint16(26, true) + header.getUint16(28, true);
-  const input: Input = { name: `${name}/${field}.npy`, unit: 'record', location: { blob: archive.slice(start, start + compressedBytes) } };
+  const input = fileInput({ name: `${name}/${field}.npy`, unit: 'record', location: { blob: archive.slice(start, start + compressedBytes) } });
   return readArrays('npy', [input], { field, compression: isDeflated ? 'deflate' : 'none' }, [checksum]);
 }
 

@@ -8,6 +8,7 @@ import { declaredFields } from '../tensor/fields.js';
 import { toScalar } from '../tensor/scalar.js';
 import type { DeclaredAs, Dim, DType, FieldSpec, Typed, ValueInput } from '../tensor/types.js';
 
+/** One column: its type, where it is in the file, and what stands for a missing value. */
 export interface ColumnOptions {
   dtype: DType;
   /** For lists in JSON and tf.Example. `null` is a size that varies; if an inner one does, the field is ragged. */
@@ -23,6 +24,7 @@ export interface ColumnOptions {
   nullValues?: readonly string[];
 }
 
+/** The columns to read, by the names that their fields get. */
 export type Columns = Record<string, DType | ColumnOptions>;
 
 type ColumnAs<T> = T extends { dtype: infer D extends DType; shape: readonly [Dim, ...infer Inner] }
@@ -30,6 +32,7 @@ type ColumnAs<T> = T extends { dtype: infer D extends DType; shape: readonly [Di
 
 export type ColumnsOf<C> = { -readonly [K in keyof C]: ColumnAs<C[K]> };
 
+/** The features to read from each tf.Example. */
 export interface ExampleOptions<F extends Columns = Columns, Q extends Columns = Columns> {
   /** An Example's features, or a SequenceExample's context. */
   features?: F;

@@ -11,6 +11,7 @@ import { extensionsOf } from './columns.js';
 
 type Listed = { path: Typed<'string', 'scalar'>; label: Typed<'int32', 'scalar'> };
 
+/** Which files of a folder count. */
 export interface LabeledFolderOptions {
   /** Keep only files with one of these extensions, in any letter case. */
   extensions?: readonly string[];
@@ -18,6 +19,7 @@ export interface LabeledFolderOptions {
   classes?: readonly string[];
 }
 
+/** How to read a labeled folder's files. */
 export interface FolderReadOptions {
   /** Which files to read: a part of `listing`. The default is all of it. */
   rows?: Dataset<Listed>;
@@ -26,6 +28,7 @@ export interface FolderReadOptions {
   seed?: number;
 }
 
+/** A folder of files, with a class for each subfolder. */
 export interface LabeledFolder {
   /** The name of each label. */
   readonly classes: readonly string[];

@@ -26,6 +26,7 @@ export function tfExamples<const F extends Columns = None, const Q extends Colum
   return new Dataset(readFiles(source, 'record', options, { parsed: { example: exampleSpecs(options) } }));
 }
 
+/** How `readBatchExamples` shuffles, repeats and batches. */
 export interface BatchExamplesOptions<F extends Columns = Columns, Q extends Columns = Columns> extends ReaderOptions, ExampleOptions<F, Q> {
   batchSize: number;
   /** Whether to shuffle the files and the records. The default is true. */
@@ -47,6 +48,7 @@ export function readBatchExamples(source: Source, options: BatchExamplesOptions)
   return (shuffle ? rows.shuffle(capacity, { seed }) : rows).repeat(epochs).raggedBatch(batchSize);
 }
 
+/** The sizes of the parts of a file of equal records. */
 export interface FixedLengthOptions extends ReaderOptions {
   recordBytes: number;
   /** Bytes to pass over at the start and the end of each file. */

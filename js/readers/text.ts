@@ -11,13 +11,16 @@ import { type Columns, type ColumnsOf, columnSpecs } from './columns.js';
 import { type CsvLayout, csvOptionsOf, LAYOUT_OPTIONS } from './csv-options.js';
 import { lookAtHead } from './head.js';
 
+/** What every reader of text takes. */
 export interface TextReaderOptions extends TextOptions, ReaderOptions {}
 
+/** How to read lines. */
 export interface TextLinesOptions<Name extends string = string> extends TextReaderOptions {
   /** The name of the field. The default is `line`. */
   field?: Name;
 }
 
+/** How a CSV file is fetched and laid out. */
 export interface CsvOptions extends TextReaderOptions, CsvLayout {}
 
 const OPTIONS = [...TEXT_OPTIONS, ...READER_OPTIONS];

@@ -18,11 +18,13 @@ fn count(bytes: &[u8], [start, end]: [u32; 2], weigh: impl Fn(i8x16, u32) -> u32
     total
 }
 
+/// The last few bytes of a buffer, followed by zeros.
 #[cold]
-fn padded(rest: &[u8]) -> [u8; 16] {
-    let mut lanes = [0; 16];
-    lanes[..rest.len()].copy_from_slice(rest);
-    lanes
+#[inline(never)]
+pub fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
+    let mut block = [0; N];
+    block[..rest.len()].copy_from_slice(rest);
+    block
 }
 
 /// Read as signed, a byte that continues a character is below -64.

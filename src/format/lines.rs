@@ -6,11 +6,11 @@ use wide::u8x16;
 
 use super::binary::records;
 use super::{Framer, MAX_RECORD_BYTES, too_long};
+use crate::column::utf8::starts_character;
 use crate::column::{Chunk, Span, Strings, runs_where};
 use crate::error;
 use crate::error::{Error, Fault, Result};
 use crate::text::masks::positions;
-use crate::text::split::starts_character;
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 

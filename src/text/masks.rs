@@ -4,6 +4,8 @@ use std::mem::MaybeUninit;
 
 use wide::u8x16;
 
+pub use crate::column::utf8::padded;
+
 pub const BLOCK: usize = 64;
 
 /// For each count: the last so many bytes of a vector.
@@ -58,15 +60,6 @@ pub fn running_parity(mut bits: u64) -> u64 {
     bits ^= bits << 8;
     bits ^= bits << 16;
     bits ^ bits << 32
-}
-
-/// Fewer than `N` bytes, followed by zeros.
-#[cold]
-#[inline(never)]
-pub fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
-    let mut block = [0; N];
-    block[..rest.len()].copy_from_slice(rest);
-    block
 }
 
 /// A bit for each of the 64 bytes at `at` that `matches` marks. Past the end of `bytes` they read as zero.

@@ -4,6 +4,7 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::whitespace::{self, is_space};
+use crate::column::utf8::starts_character;
 use crate::column::{Column, Span, Strings};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -26,10 +27,6 @@ pub struct Splitting {
     pub skip_empty: bool,
     /// After this many pieces, the rest of the string is one more.
     pub max_split: Option<u32>,
-}
-
-pub fn starts_character(byte: u8) -> bool {
-    byte & 0xc0 != 0x80
 }
 
 /// The bytes of the UTF-8 character that starts with `first`.

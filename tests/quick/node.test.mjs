@@ -7,8 +7,9 @@ import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { clearCache, csv, files, fromArrays, listCaches, LookupTable, serve, textLines } from 'millrace';
+import { clearCache, csv, files, fromArrays, listCaches, LookupTable, npz, serve, textLines } from 'millrace';
 import { platform } from '../../dist/index.js';
+import { npyFile, zipFile } from '../support/fixtures.mjs';
 import { newFolder, write } from '../support/installed.mjs';
 import { eventually, fails, range, utf8 } from '../support/page.mjs';
 
@@ -41,6 +42,11 @@ test('paths, file URLs, ranges, buffers and blobs are sources', async () => {
   assert.equal((await LookupTable.fromFile(name)).id('two'), 1);
   await fails(lines('absent.txt'), { code: 'NOT_FOUND', source: 'absent.txt', message: /looked for \/.*absent.txt/ });
   await fails(lines('.'), { code: 'INVALID_ARGUMENT', message: /folder.*glob/ });
+});
+
+test('npz reads a path, and a Blob that stands for a file', async () => {
+  write(folder, { 'a.npz': await zipFile({ 'x.npy': npyFile('<i4', [2], Int32Array.of(7, 8)) }) });
+  for (const source of ['a.npz', await fs.openAsBlob('a.npz')]) assert.deepEqual(await values(npz(source), 'x'), [7, 8]);
 });
 
 test('a glob gives its files in order, and no match is an error', async () => {

@@ -28,7 +28,7 @@ test('the types need no DOM in Node', () => assert.equal(errorsIn(compile('node.
 
 test('the types need no DOM in a worker', () => assert.equal(errorsIn(compile('worker.ts', { module: 'nodenext', lib: ['es2022', 'webworker'] })), ''));
 
-test('every export, and every method of an exported class, has a doc comment', { todo: true }, () => {
+test('every export, and every method of an exported class, has a doc comment', () => {
   const checker = page.getTypeChecker(), missing = [];
   const check = (name, symbol) => {
     const file = path.relative(path.join(ROOT, 'dist'), symbol.declarations[0].getSourceFile().fileName);

@@ -6,7 +6,7 @@ import type { FileHandle } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type ErrorCode, MillraceError } from '../../errors.js';
-import type { About, BlockSource, Extent, Location } from '../../io/blocks.js';
+import type { About, BlockSource, Extent } from '../../io/blocks.js';
 import type { Files } from '../platform.js';
 import { glob, isGlob } from './glob.js';
 
@@ -123,7 +123,7 @@ export const files: Files = {
     const blob = source.startsWith('blob:') && resolveObjectURL(source);
     if (blob) return [{ name: source, location: { blob: blob as Blob } }];
     const pattern = pathIn(source);
-    return pattern === undefined ? undefined : matches(pattern).map((name) => ({ name, location: { path: path.resolve(name) } as Location }));
+    return pattern === undefined ? undefined : matches(pattern).map((name) => ({ name, location: { path: path.resolve(name) } }));
   },
   folder(base) {
     const folder = pathIn(base);
