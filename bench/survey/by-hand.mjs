@@ -54,6 +54,34 @@ export async function* shuffled(groups, size) {
   yield buffer;
 }
 
+/** Through a binary heap of `size` rows, by a random priority. */
+export async function* prioritized(groups, size) {
+  const heap = [];
+  function pop() {
+    const [{ row }] = heap, last = heap.pop();
+    let at = 0;
+    for (let child; (child = 2 * at + 1) < heap.length; at = child) {
+      if (heap[child + 1]?.rank < heap[child].rank) child++;
+      if (last.rank <= heap[child].rank) break;
+      heap[at] = heap[child];
+    }
+    if (heap.length > 0) heap[at] = last;
+    return row;
+  }
+  for await (const group of groups) {
+    const out = [];
+    for (const row of group) {
+      const item = { row, rank: Math.random() };
+      let at = heap.length;
+      for (; at > 0 && item.rank < heap[at - 1 >> 1].rank; at = at - 1 >> 1) heap[at] = heap[at - 1 >> 1];
+      heap[at] = item;
+      if (heap.length > size) out.push(pop());
+    }
+    yield out;
+  }
+  yield Array.from({ length: heap.length }, pop);
+}
+
 /** The values of some rows, each a scalar or a list, in an array of `Type`. */
 function collate(rows, Type, pads) {
   if (typeof rows[0] !== 'object') return Type === Array ? rows : Type.from(rows);

@@ -1,6 +1,6 @@
 // The survey's cases. Each is the kind of its input, Millrace's way, and the way by hand. Both give the values of each batch.
 import * as m from '../../dist/index.js';
-import { batched, csvCells, filtered, fnv, lines, mapped, packed, records, shuffled } from './by-hand.mjs';
+import { batched, csvCells, filtered, fnv, lines, mapped, packed, prioritized, records, shuffled } from './by-hand.mjs';
 import { asNpy, word } from './inputs.mjs';
 
 const names = (count) => Array.from({ length: count }, (_, i) => `c${i}`);
@@ -35,7 +35,7 @@ const table = (input, width) => rows(input, Float32Array, (file) => stacked(m.cs
 const floatRecords = (file) => mapped(records(file, () => 64), (bytes) => new Float32Array(bytes.buffer, bytes.byteOffset, 16));
 const pieces = (file, count) => Array.from({ length: count }, (_, i) => file.slice(...[i, i + 1].map((at) => 64 * Math.floor(at * file.size / 64 / count))));
 
-/** A producer and a consumer on one thread, against an array. */
+/** A worker fills the queue and the page empties it, against one thread with no queue to share. */
 const queue = (make) => rows('floats', Float32Array, undefined, floatRecords, {
   async *ours(file) {
     const made = make({ capacity: 4096, fields: { x: { dtype: 'float32', shape: [16] }, rank: 'float32' } });
@@ -118,5 +118,5 @@ export const CASES = {
   FIFOQueue: queue((options) => new m.FIFOQueue(options)),
   PaddingFIFOQueue: queue((options) => new m.PaddingFIFOQueue(options)),
   RandomShuffleQueue: { ...queue((options) => new m.RandomShuffleQueue({ ...options, minAfterDequeue: 2048 })), byHand: (file) => batched(shuffled(floatRecords(file), 4096), Float32Array) },
-  PriorityQueue: queue((options) => new m.PriorityQueue({ ...options, priorityField: 'rank' })),
+  PriorityQueue: { ...queue((options) => new m.PriorityQueue({ ...options, priorityField: 'rank' })), byHand: (file) => batched(prioritized(floatRecords(file), 4096), Float32Array) },
 };

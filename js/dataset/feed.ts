@@ -1,7 +1,7 @@
 /** Turns the elements that the user's code yields into parcels. */
 
 import { invalid, MillraceError, placed } from '../errors.js';
-import { BLOCK_BYTES, type BlockSource, ignore } from '../io/blocks.js';
+import { BLOCK_BYTES, type BlockSource, copyInto, ignore } from '../io/blocks.js';
 import { describe } from '../options.js';
 import { isPauseDue, nextTask, pause } from '../pause.js';
 import { type FieldTarget, ParcelWriter } from '../tensor/write.js';
@@ -15,6 +15,7 @@ const SLICE_MS = 4;
 export class ElementFeed implements BlockSource {
   readonly #iterator: AnyIterator;
   readonly #writer: ParcelWriter;
+  #spare: ArrayBuffer | undefined;
   #records = 0;
   #ended: { failed: boolean; error?: unknown } | undefined;
   #filling: Promise<void> | undefined;
@@ -32,8 +33,12 @@ export class ElementFeed implements BlockSource {
       this.#filling ??= this.#fill().finally(() => { this.#filling = undefined; });
       await Promise.race([this.#filling, first.then(nextTask)]);
     }
-    // The copy is needed because filling may go on.
-    if (this.#writer.rows > 0) return this.#writer.finish().slice();
+    if (this.#writer.rows > 0) {
+      // The copy is needed because filling may go on.
+      const block = copyInto(this.#spare, this.#writer.finish());
+      this.#spare = block.buffer;
+      return block;
+    }
     if (this.#ended?.failed) throw this.#ended.error;
     return undefined;
   }

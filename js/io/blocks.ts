@@ -48,6 +48,13 @@ export function joined(blocks: readonly Uint8Array[]): Uint8Array {
   return all;
 }
 
+/** A copy of `bytes`, in `spare` if that has room. Fresh memory costs several times what the copy does. */
+export function copyInto(spare: ArrayBuffer | undefined, bytes: Uint8Array): Uint8Array<ArrayBuffer> {
+  const copy = new Uint8Array(spare && spare.byteLength >= bytes.length ? spare : new ArrayBuffer(bytes.length + (bytes.length >> 3)), 0, bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
 /** A source that opens on its first read, and reports every failure by rejecting. */
 export function lazily(open: () => BlockSource): BlockSource {
   let source: BlockSource | undefined;

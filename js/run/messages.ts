@@ -32,7 +32,7 @@ export interface HelperLinks {
 export type ToRun =
   | { type: 'stop' }
   /** Answers a `read`. With neither a block nor an error, the input has ended. */
-  | { type: 'block'; stream: number; block?: Uint8Array | undefined; about?: About | undefined; error?: ErrorData };
+  | { type: 'block'; stream: number; block?: Uint8Array<ArrayBuffer> | undefined; about?: About | undefined; error?: ErrorData };
 
 export type ToWorker =
   | { type: 'start'; module: WebAssembly.Module }
@@ -43,7 +43,8 @@ export type ToWorker =
   | (ToRun & { run: number });
 
 export type FromRun =
-  | { type: 'read'; stream: number; input: number; extent: Extent; argument: Uint8Array | undefined }
+  /** `spare` is the buffer of the last block, to be used again. */
+  | { type: 'read'; stream: number; input: number; extent: Extent; argument: Uint8Array | undefined; spare: ArrayBuffer | undefined }
   | { type: 'cached'; input: number; blob: Blob }
   | ({ type: 'reading' } & Reading)
   | { type: 'finished'; error: ErrorData | undefined }

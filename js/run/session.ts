@@ -3,7 +3,7 @@
 import type { Report } from '../core/plan.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { fromData, fromReport, Originals } from '../errors.js';
-import { type BlockSource, lazily } from '../io/blocks.js';
+import { type BlockSource, copyInto, lazily } from '../io/blocks.js';
 import type { Service } from '../io/source.js';
 import type { QueueLink } from '../queue/end.js';
 import { type FromRun, type HelperLinks, portsOf } from './messages.js';
@@ -132,13 +132,13 @@ export class Session implements Client {
     }
   }
 
-  async #read({ stream, input: index, extent, argument }: FromRun & { type: 'read' }): Promise<void> {
+  async #read({ stream, input: index, extent, argument, spare }: FromRun & { type: 'read' }): Promise<void> {
     const input = this.#blueprint.inputs[index], answer = { type: 'block', run: this.#id, stream } as const;
     if (!input || !('open' in input)) return;
     const source = this.#streams.get(stream) ?? lazily(() => input.open({ run: this.#ended.signal, extent, argument }));
     this.#streams.set(stream, source);
     try {
-      const read = await source.read(), block = read && new Uint8Array(read);
+      const read = await source.read(), block = read && copyInto(spare, read);
       this.#workers[0]?.post({ ...answer, block, about: source.about?.() }, block ? [block.buffer] : []);
     } catch (thrown) {
       this.#workers[0]?.post({ ...answer, error: this.originals.keep(thrown) });

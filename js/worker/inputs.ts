@@ -45,15 +45,15 @@ export class LeadInputs {
 
   #openOnCaller(input: number, extent: Extent, argument: Uint8Array<ArrayBuffer> | undefined): BlockSource {
     const stream = this.#streams++;
-    let known: About = {};
+    let known: About = {}, spare: ArrayBuffer | undefined;
     return {
       read: () => new Promise((resolve, reject) => {
         this.#readers.set(stream, ({ block, about, error }) => {
-          known = about ?? known;
+          [known, spare] = [about ?? known, block?.buffer];
           if (error) reject(fromData(error));
           else resolve(block);
         });
-        this.#post({ type: 'read', stream, input, extent, argument }, argument && [argument.buffer]);
+        this.#post({ type: 'read', stream, input, extent, argument, spare }, [argument?.buffer ?? [], spare ?? []].flat());
         argument = undefined;
       }),
       close: () => {

@@ -37,8 +37,9 @@ impl Piece {
         }
     }
 
-    fn rank(&self) -> (i64, u64) {
-        (self.priority, self.run)
+    #[inline(always)]
+    fn precedes(&self, other: &Self) -> bool {
+        (self.priority < other.priority) | ((self.priority == other.priority) & (self.run < other.run))
     }
 }
 
@@ -65,11 +66,8 @@ impl Store {
             _ => self.pieces.push_back(piece),
         }
         if let Order::Priority { .. } = order {
-            let mut at = self.pieces.len() - 1;
-            while at > 0 && self.pieces[at].rank() < self.pieces[(at - 1) / 2].rank() {
-                self.pieces.swap(at, (at - 1) / 2);
-                at = (at - 1) / 2;
-            }
+            let heap = self.pieces.make_contiguous();
+            sift_up(heap, heap.len() - 1, heap[heap.len() - 1]);
         }
     }
 
@@ -101,7 +99,7 @@ impl Store {
             }
             Order::Priority { .. } => {
                 let lowest = self.pieces.swap_remove_back(0);
-                self.sift_down();
+                sift_down(self.pieces.make_contiguous());
                 lowest
             }
         };
@@ -110,15 +108,23 @@ impl Store {
         self.bytes -= piece.bytes();
         piece
     }
+}
 
-    fn sift_down(&mut self) {
-        let mut at = 0;
-        while let Some(child) =
-            (2 * at + 1..self.pieces.len().min(2 * at + 3)).min_by_key(|&child| self.pieces[child].rank())
-            && self.pieces[child].rank() < self.pieces[at].rank()
-        {
-            self.pieces.swap(at, child);
-            at = child;
-        }
+/// Puts `piece` in the hole `at`, or above it.
+fn sift_up(heap: &mut [Piece], mut at: usize, piece: Piece) {
+    while at > 0 && piece.precedes(&heap[(at - 1) / 2]) {
+        (heap[at], at) = (heap[(at - 1) / 2], (at - 1) / 2);
     }
+    heap[at] = piece;
+}
+
+/// The top came from the bottom and most likely belongs there, so its hole goes all the way down first.
+fn sift_down(heap: &mut [Piece]) {
+    let (Some(&top), mut at) = (heap.first(), 0) else { return };
+    while 2 * at + 1 < heap.len() {
+        let (left, right) = (2 * at + 1, (2 * at + 2).min(heap.len() - 1));
+        let child = left + usize::from(heap[right].precedes(&heap[left]));
+        (heap[at], at) = (heap[child], child);
+    }
+    sift_up(heap, at, top);
 }

@@ -34,6 +34,21 @@ pub fn width(first: u8) -> usize {
     first.leading_ones().max(1) as usize
 }
 
+/// Each string's characters, or its bytes.
+#[inline(never)]
+fn units(strings: &Strings, by_byte: bool) -> Column {
+    let (bytes, mut offsets, mut pieces) = (&*strings.bytes, vec![0], Vec::<Span>::with_capacity(strings.text_bytes()));
+    for &[mut start, end] in strings.spans.iter() {
+        while start < end {
+            let next = start + if by_byte { 1 } else { width(bytes[start as usize]) as u32 };
+            pieces.push([start, next]);
+            start = next;
+        }
+        offsets.push(pieces.len() as u32);
+    }
+    Column::list(offsets, Column::Strings(strings.with_spans(pieces)))
+}
+
 /// Finds the first gap in a string.
 type FindGap<'a> = &'a dyn Fn(&[u8]) -> Option<(usize, usize)>;
 
@@ -64,6 +79,9 @@ impl Splitting {
                 };
                 // As in TensorFlow, an empty string has one empty piece by a separator, and none by a set.
                 self.at_gaps(strings, matches!(self.by, SplitBy::Separator(_)), &find)
+            }
+            SplitBy::Characters | SplitBy::Bytes if self.max_split.is_none() => {
+                units(strings, matches!(self.by, SplitBy::Bytes))
             }
             SplitBy::Characters => {
                 self.at_gaps(strings, false, &|text| Some((width(*text.first()?), 0)).filter(|gap| gap.0 < text.len()))
