@@ -18,7 +18,7 @@ fn two_handles() -> [Handle<Region>; 2] {
     [(); 2].map(|()| {
         Handle::join(
             Region::new(storage.clone().unchecked_into()),
-            Policy { order: Order::Fifo, capacity: Some(2), slack_bytes: 0 },
+            Policy { order: Order::Fifo, capacity: Some(2), slack_bytes: 0, limit_bytes: None },
         )
     })
 }

@@ -1,6 +1,7 @@
 //! The only code that knows about JavaScript. Bytes cross through the [`tray`]; plans and errors through serde.
 
 mod pipeline;
+mod platform;
 mod probe;
 mod queue;
 pub mod region;

@@ -24,7 +24,7 @@ async function runInPage({ files, code }) {
   return checks;
 }
 
-for (const page of ['recipes.md', 'expressions.md', 'long-runs.md']) {
+for (const page of ['guide.md', 'recipes.md', 'expressions.md', 'long-runs.md']) {
   test(`the examples in docs/${page} give what they show`, async () => {
     const text = fs.readFileSync(path.join(ROOT, 'docs', page), 'utf8');
     const files = Array.from(text.matchAll(/```text (\S+)\n([^]*?)```/g), (match) => match.slice(1));
@@ -34,3 +34,19 @@ for (const page of ['recipes.md', 'expressions.md', 'long-runs.md']) {
     assert.equal(await withPage({}, (tab) => tab.evaluate(runInPage, { files, code })), text.split('// →').length - 1);
   });
 }
+
+test('docs/api.md names every export and every method of a dataset, and no link in the manual is broken', async () => {
+  const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8'), reference = read('docs/api.md');
+  const entries = await Promise.all(['index', 'image', 'tokenizer', 'parquet'].map((name) => import(`../../dist/${name}.js`)));
+  const methods = Array.from(read('dist/dataset/dataset.d.ts').matchAll(/^ {4}(\w+)[<(]/gm), ([, name]) => name);
+  const names = [...entries.flatMap(Object.keys), ...methods].filter((name) => !['internals', 'constructor'].includes(name) && !name.startsWith('_'));
+  assert.deepEqual(names.filter((name) => !new RegExp(`\`${name}\\b`).test(reference)), []);
+
+  const anchorsOf = (file) => Array.from(read(file).matchAll(/^#+ (.*)/gm), ([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+  for (const page of ['README.md', ...fs.readdirSync(path.join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)]) {
+    for (const [link, target, anchor] of read(page).matchAll(/\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)/g)) {
+      const file = target ? path.join(path.dirname(page), target) : page;
+      assert.ok(fs.existsSync(path.join(ROOT, file)) && (!anchor || anchorsOf(file).includes(anchor)), `${page}: ${link}`);
+    }
+  }
+});
