@@ -10,7 +10,9 @@ fn member(text: &[u8]) -> Vec<u8> {
     let mut parts = text.splitn(3, |&byte| byte == b',');
     let [name, size, body] = std::array::from_fn(|_| parts.next().unwrap_or_default());
     let (mut header, true_size) = (vec![0; 512], format!("{:o}", body.len()));
-    let mut put = |at: usize, most: usize, part: &[u8]| header[at..][..most].iter_mut().zip(part).for_each(|(to, from)| *to = *from);
+    let mut put = |at: usize, most: usize, part: &[u8]| {
+        header[at..][..most].iter_mut().zip(part).for_each(|(to, from)| *to = *from)
+    };
     put(0, 512, name);
     put(124, 12, if size.is_empty() { true_size.as_bytes() } else { size });
     put(148, 9, &[&[b' '; 8][..], &[*kind]].concat());

@@ -9,7 +9,9 @@ import { columnsOf, type FileColumn, schemaOf } from './schema.js';
 
 export type { FileColumn };
 
+/** How to fetch a file whose columns are to be listed. */
 export type SchemaOptions = Pick<ReaderOptions, 'fetch'>;
+/** How to fetch Parquet or Arrow files, and in what order. */
 export type TableReaderOptions = Pick<ReaderOptions, 'fetch' | 'shuffleFiles'>;
 
 type AnyOptions = TableReaderOptions & { columns?: Columns | readonly string[] | undefined };

@@ -56,7 +56,11 @@ export const idx = <Name extends string = 'value', D extends DType = DType>(sour
 async function blobOf(input: Input): Promise<Blob> {
   if ('location' in input && ('blob' in input.location || 'handle' in input.location)) return 'blob' in input.location ? input.location.blob : input.location.handle.getFile();
   const source = openHere(input), parts: Blob[] = [];
-  for (let block; (block = await source.read());) parts.push(new Blob([block as Uint8Array<ArrayBuffer>]));
+  try {
+    for (let block; (block = await source.read());) parts.push(new Blob([block as Uint8Array<ArrayBuffer>]));
+  } finally {
+    source.close();
+  }
   return new Blob(parts);
 }
 

@@ -39,7 +39,7 @@ test('docs/api.md names every export and every method of a dataset, and no link 
   const read = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8'), reference = read('docs/api.md');
   const entries = await Promise.all(['index', 'image', 'tokenizer', 'parquet'].map((name) => import(`../../dist/${name}.js`)));
   const methods = Array.from(read('dist/dataset/dataset.d.ts').matchAll(/^ {4}(\w+)[<(]/gm), ([, name]) => name);
-  const names = [...entries.flatMap(Object.keys), ...methods].filter((name) => !['internals', 'constructor'].includes(name) && !name.startsWith('_'));
+  const names = [...entries.flatMap(Object.keys), ...methods].filter((name) => !['internals', 'platform', 'constructor'].includes(name));
   assert.deepEqual(names.filter((name) => !new RegExp(`\`${name}\\b`).test(reference)), []);
 
   const anchorsOf = (file) => Array.from(read(file).matchAll(/^#+ (.*)/gm), ([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));

@@ -64,16 +64,21 @@ async function checkBuilt(t, folder) {
 /** The job with URLs for imports, since a policy forbids an inline import map. */
 const jobImporting = (dist) => fs.readFileSync(inApp('job.js'), 'utf8').replace("'millrace'", `'${dist}/index.js'`).replace("'millrace/image'", `'${dist}/image.js'`);
 
-test('the tarball holds only what is built, with the WebAssembly once', (t) => {
+const MODULES = ['dist/image.js', 'dist/index.js', 'dist/parquet.js', 'dist/tokenizer.js'];
+
+test('the tarball holds only what is built, with each WebAssembly module once', (t) => {
   assert.deepEqual(files.filter((file) => !file.startsWith('dist/')).sort(), ['LICENSE-APACHE', 'LICENSE-MIT', 'README.md', 'package.json']);
-  assert.deepEqual(files.filter((file) => fs.readFileSync(inApp('node_modules/millrace', file), 'utf8').includes('AGFzbQEAAAA')), ['dist/index.js']);
-  t.diagnostic(`dist/index.js is ${zlib.gzipSync(fs.readFileSync(inApp(DIST, 'index.js')), { level: 9 }).length} bytes gzipped`);
+  assert.deepEqual(files.filter((file) => fs.readFileSync(inApp('node_modules/millrace', file), 'utf8').includes('0061736d01000000')).sort(), MODULES);
+  const sizes = MODULES.map((file) => zlib.gzipSync(fs.readFileSync(inApp('node_modules/millrace', file)), { level: 9 }).length);
+  t.diagnostic(`gzipped: ${MODULES.map((file, at) => `${file} ${sizes[at]}`).join(', ')}`);
+  assert.ok([1e6, 700e3, 1.5e6, 1e6].every((most, at) => sizes[at] < most));
 });
 
 test('the package holds no path of the machine that built it', () => {
-  const wasm = fs.readFileSync(path.join(ROOT, 'js/core/generated/millrace_bg.wasm'), 'latin1');
-  assert.doesNotMatch(wasm, /\.cargo[\\/]|index\.crates/);
-  assert.ok(!wasm.includes(ROOT));
+  for (const file of MODULES) {
+    const wasm = Buffer.from(/0061736d01000000[\da-f]+/.exec(fs.readFileSync(path.join(ROOT, file), 'utf8').replaceAll('\\\n', ''))[0], 'hex').toString('latin1');
+    assert.ok(wasm.length > 100_000 && !/\.cargo[\\/]|index\.crates|\.cache[\\/]/.test(wasm) && !wasm.includes(ROOT), file);
+  }
 });
 
 test('publint has nothing to say', async () => {
