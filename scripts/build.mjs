@@ -81,6 +81,14 @@ const COMMON = { absWorkingDir: ROOT, bundle: true, target: 'es2022', logLevel: 
 /** Names stay and lines are short, so that a stack trace can be read, and Node does not print a whole bundle above one. */
 const MODULE = { ...COMMON, format: /** @type {const} */ ('esm'), ...!isDebug && { minifyWhitespace: true, minifySyntax: true, lineLimit: 500 } };
 
+/**
+ * Takes the line breaks out of an inlined module, where they would spoil its compression.
+ * @param {string} file
+ */
+function unbreakHex(file) {
+  fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/(?<=[\da-f]{64})\\\n/g, ''));
+}
+
 async function buildForNode() {
   const { outputFiles: [{ text: worker }] } = await esbuild.build({
     ...COMMON, entryPoints: ['js/platform/node/worker.ts'], platform: 'node', format: 'iife', minify: !isDebug, write: false,
@@ -99,6 +107,7 @@ export async function build() {
     const addon = fs.readFileSync(compile(`addons/${name}`, `millrace_${name}`), 'hex');
     await esbuild.build({ ...MODULE, entryPoints: [`js/${name}/index.ts`], outfile: `dist/${name}.js`, plugins: [inline({ addon }), sharedCore(name)] });
   }
+  for (const name of ['index', ...ADD_ONS]) unbreakHex(path.join(DIST, `${name}.js`));
   await buildForNode();
   if (isDebug) return;
   run('tsc', []);

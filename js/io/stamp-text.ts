@@ -12,6 +12,9 @@ const HASH_LENGTH = 7;
 /** A part of this kind makes the text differ, and so a cache's key, but is no proof that the data does. */
 export const HINT = 't';
 
+/** Stands for the stamp of what seems to be a live feed, which has none. */
+export const LIVE = 'live';
+
 type Part = [kind: string, content: string | Uint8Array] | undefined;
 
 export interface Parts {

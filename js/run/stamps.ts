@@ -3,6 +3,7 @@
 import { MillraceError, placed } from '../errors.js';
 import type { Input } from '../io/source.js';
 import { isSameData, stampOf } from '../io/stamp.js';
+import { LIVE } from '../io/stamp-text.js';
 
 /** A state names the files that were opened last. */
 const MAX_SAVED = 64;
@@ -14,6 +15,8 @@ let turns = 0;
 export function noteStamp(input: Input | undefined, stamp: string): void {
   if (input) seen.set(input, { stamp, turn: turns++ });
 }
+
+export const isLive = (input: Input): boolean => seen.get(input)?.stamp === LIVE;
 
 /** By each input's number. */
 export function latestStamps(inputs: readonly Input[]): Record<string, string> {

@@ -6,7 +6,7 @@ import type { Blueprint } from '../dataset/blueprint.js';
 import { MillraceError } from '../errors.js';
 import { openSaved, type Saved } from '../saved.js';
 import { fingerprintOf } from './fingerprint.js';
-import { latestStamps } from './stamps.js';
+import { isLive, latestStamps } from './stamps.js';
 
 /** Plain JSON, for `iterate({ resumeFrom })`. */
 export interface IteratorState extends Saved<'IteratorState'> {
@@ -36,7 +36,7 @@ const checksumOf = ({ epoch, taken, seed, pipeline, data, shortcut }: Omit<Itera
   withCore(() => hashOf(JSON.stringify([epoch, taken, seed, pipeline, data, shortcut])));
 
 function checkReplayable({ inputs }: Blueprint): void {
-  const source = inputs.find((input) => input.isOneShot)?.name;
+  const source = inputs.find((input) => input.isOneShot || isLive(input))?.name;
   if (source) throw new MillraceError('FAILED_PRECONDITION', 'this source cannot be read again, so a position in it cannot be saved or resumed', { source });
 }
 

@@ -16,6 +16,11 @@ impl Checker<'_> {
             self.remove_holes(chain);
         }
         chain.assembly.take_if(|_| !matches!(stage, StagePlan::Prefetch(_)));
+        let looks_at_values =
+            matches!(stage, StagePlan::Filter(_) | StagePlan::Unbatch | StagePlan::Bucket(..) | StagePlan::Pack { .. });
+        if looks_at_values && chain.variety == Variety::Values {
+            chain.reorders(true);
+        }
         match stage {
             StagePlan::Map(program) => {
                 let added = Step::map(program, self.scope(chain, program, false))?;

@@ -8,6 +8,7 @@
 
 import { MillraceError } from '../../errors.js';
 import { type About, BLOCK_BYTES, type BlockSource, bytesSource, type Extent, fileSource, ignore, joined, streamSource } from '../blocks.js';
+import { LIVE } from '../stamp-text.js';
 import { Download } from './download.js';
 import { RemoteFile } from './file.js';
 import { type Host, hostOf } from './hosts.js';
@@ -17,6 +18,8 @@ import { IS_FIREFOX } from './timing.js';
 
 /** How long in all a response may go unread: as a rule, when others want its connection, and when it has no ranges. */
 const UNREAD_MS = 250, CROWDED_UNREAD_MS = 20, RANGELESS_UNREAD_MS = 2000;
+/** How long a response with no length or validator has to give its head, or else count as a live feed. */
+const HEAD_WAIT_MS = 100;
 /** The most for one window, and for one of each reader of a host. */
 const WINDOW_BYTES = 4 << 20, ALL_WINDOWS_BYTES = 16 << 20;
 /** The same for windows in blobs, which browsers can move to disk. */
@@ -39,6 +42,8 @@ export class HttpSource implements BlockSource {
   #download: Download | undefined;
   #isCounted = false;
   #head: Uint8Array | undefined;
+  /** A read that the first one did not wait for. */
+  #overdue: Promise<Uint8Array | undefined> | undefined;
 
   #isBehind = false;
   /** The window that is being read, and the one after it. */
@@ -65,8 +70,10 @@ export class HttpSource implements BlockSource {
 
   async read(): Promise<Uint8Array | undefined> {
     if (this.#local) return this.#local.read();
+    const overdue = this.#overdue;
+    this.#overdue = undefined;
     try {
-      const block = await (this.#download ? this.#next(this.#download) : this.#first());
+      const block = await (overdue ?? (this.#download ? this.#next(this.#download) : this.#first()));
       if (!block) this.#count(false);
       return block;
     } catch (thrown) {
@@ -87,7 +94,7 @@ export class HttpSource implements BlockSource {
   about(): About {
     if (this.#local) return this.#local.about?.() ?? {};
     const file = this.#file, hasStamp = !file.location.isPiece && (this.#head !== undefined || this.#extent.start < 0);
-    return { size: file.size ?? (this.#isWhole ? file.validators.negotiated?.length : undefined), stamp: hasStamp ? stampFor(file, this.#head) : undefined };
+    return { size: file.size ?? (this.#isWhole ? file.validators.negotiated?.length : undefined), stamp: hasStamp ? stampFor(file, this.#head) : this.#overdue && LIVE };
   }
 
   #count(isReading: boolean): void {
@@ -106,9 +113,14 @@ export class HttpSource implements BlockSource {
     if (this.#isBehind) this.#nextWindow = this.#fill(download, BLOCK_BYTES);
     let block = await this.#next(download);
     if (from === 0 && end >= HEAD_BYTES && !file.location.isPiece) {
-      // A live feed's first rows must not wait for more.
-      while (block && block.length < HEAD_BYTES && download.looksStatic) {
-        const before = block.slice(), more = await this.#next(download);
+      // A live feed's first rows must not wait long for more.
+      const late = download.looksStatic ? [] : [new Promise<'late'>((resolve) => setTimeout(resolve, HEAD_WAIT_MS, 'late'))];
+      while (block && block.length < HEAD_BYTES) {
+        const before = block.slice(), next = this.#next(download), more = await Promise.race([next, ...late]);
+        if (more === 'late') {
+          (this.#overdue = next).catch(ignore);
+          return before;
+        }
         block = more ? joined([before, more]) : before;
         if (!more) break;
       }

@@ -28,7 +28,8 @@ export default {
 
   async 'what would leak rows between parts is refused'() {
     const shuffled = numbers(9).shuffle(9, { seed: 1 }), some = numbers(9).filter(() => random.uniform().lt(0.5));
-    for (const varying of [shuffled, shuffled.batch(2), some, mix([numbers(1)]), textLines([utf8(''), utf8('')], { shuffleFiles: true })]) {
+    const chosen = numbers(9).map(() => ({ x: random.uniform() })).filter(({ x }) => x.lt(0.5));
+    for (const varying of [chosen, shuffled, shuffled.batch(2), some, mix([numbers(1)]), textLines([utf8(''), utf8('')], { shuffleFiles: true })]) {
       await fails(() => varying.skip(2), { message: /use `split`/ });
       await fails(() => varying.split([0.5, 0.5]), { message: /split first/ });
     }

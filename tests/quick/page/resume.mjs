@@ -120,6 +120,10 @@ export default {
     for (const dataset of [textLines(streamOf(WORDS, () => 9)), fromQueue(queue), fromIterable([{ x: 1 }].values(), { fields: { x: 'int32' } })]) {
       await fails(() => dataset.iterate().state(), { code: 'FAILED_PRECONDITION', message: /cannot be read again/ });
     }
+    const url = await serve(linesOf(50));
+    await fails(stateAfter(textLines(`${url}?feed=1&cut=8&everyMs=30`), 1), { code: 'FAILED_PRECONDITION', message: /cannot be read again/ });
+    const small = () => textLines(`${url}?framing=chunked&validators=0`);
+    assert.lengthOf(await small().toArray({ resumeFrom: await stateAfter(small(), 1) }), 49);
   },
 
   async 'no secret is in a state'() {
