@@ -6,7 +6,7 @@ import { invalid, MillraceError } from '../errors.js';
 import type { Input, Service } from '../io/source.js';
 import { checkOptions, count, describe } from '../options.js';
 import { fingerprintOf } from '../run/fingerprint.js';
-import { stampAll } from '../run/stamps.js';
+import { noteStamp, stampAll, type Stamps } from '../run/stamps.js';
 import { DONE, prefixOf } from '../storage/cache.js';
 import { fileAsBlob, listFiles, removeFile } from '../storage/disk.js';
 import { type Blueprint, withStage } from './blueprint.js';
@@ -43,15 +43,16 @@ export function cacheOptionsOf(given: string | CacheOptions): CacheOptions {
 export function withCache(rows: Blueprint, { name, maxBytes = name === undefined ? 2 ** 29 : 2 ** 32, version = '' }: CacheOptions): Blueprint {
   const unknown = rows.inputs.find((input) => input.isFleeting);
   if (name !== undefined && unknown && version === '') {
-    throw invalid('cache: a later visit could not tell whether this source has changed; give a `version`, or no name', { source: unknown.name });
+    throw invalid('cache: a later visit could not tell whether this has changed; give a `version`, or no name', { source: unknown.name });
   }
-  let blob: Blob | undefined;
-  async function service(signal: AbortSignal): Promise<Service> {
-    if (name === undefined) return { cache: { blob, maxBytes } };
-    const stamps = await stampAll(rows.inputs, signal);
+  let kept: { blob: Blob; stamps: Stamps } | undefined;
+  async function service(signal: AbortSignal, known: Stamps): Promise<Service> {
+    const stamps = name === undefined ? rows.inputs.map((input) => kept?.stamps.get(input)) : await stampAll(rows.inputs, signal);
+    rows.inputs.forEach((input, at) => noteStamp(known, input, stamps[at]));
+    if (name === undefined) return { cache: { blob: kept?.blob, maxBytes } };
     return { cache: { name, maxBytes, key: withCore(() => hashOf(JSON.stringify([fingerprintOf(rows), stamps, version]))) } };
   }
-  const file: Input = { name: 'cache', unit: 'record', service, keep: (whole) => { blob = whole; } };
+  const file: Input = { name: 'cache', unit: 'record', service, identity: () => String(version) || undefined, keep: (blob, stamps) => { kept = { blob, stamps }; } };
   return withStage({ ...rows, inputs: [...rows.inputs, file] }, 'cache');
 }
 

@@ -36,7 +36,9 @@ export function withMapJs(rows: Blueprint, change: unknown, fields: readonly Fie
   const threads = typeof change === 'function' ? 0 : checkWorkerFunction('mapJs', change as unknown as WorkerFunction);
   const call: Open = threads ? inWorkers(change as unknown as WorkerFunction, threads, signature) : (parcel) => applyToParcel(change as MapFunction, signature, parcel);
   const identity = (): string => (typeof change === 'function' ? String(change) : String(change.name));
-  const input = { name: 'mapJs', unit: 'record', identity, open: ({ argument, run }: Opening) => call(argument as Uint8Array<ArrayBuffer>, run) } as const;
+  // The text of a bound function says nothing about it, and that of a worker's is out of reach.
+  const isFleeting = threads > 0 || identity().includes('[native code]');
+  const input = { name: 'mapJs', unit: 'record', identity, isFleeting, open: ({ argument, run }: Opening) => call(argument as Uint8Array<ArrayBuffer>, run) } as const;
   // On the calling thread, one call at a time keeps the function's own side effects in row order.
   return withStage({ ...rows, inputs: [...rows.inputs, input] }, { call: { fields: [...signature.gives], batched, concurrency: 2 * threads || 1 } });
 }

@@ -12,7 +12,10 @@ function show(value: unknown): string {
 /** A scalar is itself. Anything else is its dtype, its shape and its first values. */
 function brief(tensor: Tensor): unknown {
   const values: ArrayLike<unknown> = tensor.kind === 'sparse' ? tensor.values : tensor.data;
-  if (tensor.kind === 'dense' && tensor.shape.length === 0) return tensor.dtype === 'bool' ? Boolean(values[0]) : tensor.dtype === 'bytes' ? show(values[0]) : values[0];
+  if (tensor.kind === 'dense' && tensor.shape.length === 0) {
+    if (tensor.dtype === 'float32') return Number(show(values[0]));
+    return tensor.dtype === 'bool' ? Boolean(values[0]) : tensor.dtype === 'bytes' ? show(values[0]) : values[0];
+  }
   const shape = tensor.kind === 'ragged' ? [(tensor.rowSplits[0]?.length ?? 1) - 1, ...tensor.rowSplits.map(() => 'null')] : tensor.shape;
   const first = Array.from({ length: Math.min(SHOWN, values.length) }, (_, at) => (tensor.dtype.includes('int') ? String(values[at]) : show(values[at])));
   return `${tensor.kind === 'dense' ? '' : `${tensor.kind} `}${tensor.dtype} [${shape.join(', ')}]: ${first.join(', ')}${values.length > SHOWN ? ', …' : ''}`;

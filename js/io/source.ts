@@ -5,6 +5,7 @@ import type { Compression } from '../core/plan.js';
 import { type InputName, invalid, MillraceError } from '../errors.js';
 import { describe, oneOf } from '../options.js';
 import { platform } from '../platform/platform.js';
+import type { Stamps } from '../run/stamps.js';
 import type { CachePlace } from '../storage/cache.js';
 import { type BlockSource, bytesSource, type Extent, type Location, streamSource } from './blocks.js';
 import { keptHere, openLocation } from './open.js';
@@ -67,13 +68,13 @@ interface InputFacts extends InputName {
   /** Nothing tells whether it would give the same on another visit. */
   isFleeting?: boolean;
   /** What decides its content, if that is not a file's stamp. */
-  identity?: () => string;
-  /** Takes a cache that the lead has built in memory. */
-  keep?: (blob: Blob) => void;
+  identity?: () => string | undefined;
+  /** Takes a cache that the lead has built in memory, from files with these stamps. */
+  keep?: (blob: Blob, stamps: Stamps) => void;
 }
 
 /** One file or feed. Any thread can open a `location`; only the user's thread can call `open`. */
-export type Input = InputFacts & ({ location: Location } | { open: (opening: Opening) => BlockSource } | { service: (run: AbortSignal) => Promise<Service> });
+export type Input = InputFacts & ({ location: Location } | { open: (opening: Opening) => BlockSource } | { service: (run: AbortSignal, stamps: Stamps) => Promise<Service> });
 
 const MAX_URLS = 1_000_000;
 

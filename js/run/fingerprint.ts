@@ -18,6 +18,9 @@ function spelled(_: string, value: unknown): unknown {
 /** For rows that are in memory. */
 export const hashOfValues = (values: unknown): string => hashOf(JSON.stringify(values, spelled));
 
+/** An object URL is new on each page. */
+const steadyName = (name: string): string => (name.startsWith('blob:') ? '' : name);
+
 function kindOf(part: SourcePlan | StagePlan): string {
   return typeof part === 'string' ? part : Object.keys('pick' in part ? part.pick : part)[0] as string;
 }
@@ -26,13 +29,14 @@ function describe({ plan, inputs, assets }: Blueprint): string[] {
   const assetOf = (handle: unknown): string | undefined => assets.find((asset) => asset.handle === handle)?.fingerprint();
   function steady(key: string, value: unknown): unknown {
     if (key === 'lookup' || key === 'asset') return assetOf(value);
+    if (key === 'inputs' && Array.isArray(value)) return value.map((input: unknown) => (Array.isArray(input) ? [steadyName(String(input[0])), input[1] as unknown] : input));
     if (key === 'words' && Array.isArray(value)) return [assetOf(value[0]), value[1]];
     return spelled(key, value);
   }
   let claimed = 0;
   function entry(part: SourcePlan | StagePlan, content: unknown = part): string {
     const kind = kindOf(part), count = typeof part === 'object' && 'files' in part ? part.files.count : Number(['parcels', 'call', 'fetch', 'cache'].includes(kind));
-    const own = inputs.slice(claimed, claimed += count).map((input) => [input.name.startsWith('blob:') ? '' : input.name, input.identity?.()]);
+    const own = inputs.slice(claimed, claimed += count).map((input) => [steadyName(input.name), input.identity?.()]);
     return `${METHODS[kind] ?? kind} ${hashOf(JSON.stringify([content, own], steady))}`;
   }
   function entries({ source, stages }: Plan): string[] {

@@ -14,7 +14,7 @@ import type { Element } from '../tensor/types.js';
 import { enter, leave, type Sleeper, tick } from './awake.js';
 import type { IterateOptions } from './iterator.js';
 import { MEMORY_BYTES, Session } from './session.js';
-import { latestStamps, noteStamp } from './stamps.js';
+import { noteStamp, type Stamps } from './stamps.js';
 import { checkPipeline, type IteratorState, type Place, placeOf, saveState } from './state.js';
 import { type Stats, summarize } from './stats.js';
 
@@ -47,8 +47,8 @@ export class Pass implements Sleeper {
   #interrupt: (() => void) | undefined;
   /** The last `next()` that had to wait, while it does. Later calls line up behind it. */
   #waiting: Promise<Result> | undefined;
-  /** Once it has slept: the files as they were then. */
-  #stamps: Record<string, string> | undefined;
+  readonly #stamps: Stamps = new Map();
+  #hasSlept = false;
   /** Besides those taken before `resumeFrom` was saved. */
   #taken = 0;
   #aheadBytes = READ_AHEAD_BYTES;
@@ -77,10 +77,11 @@ export class Pass implements Sleeper {
   #take(): Element | undefined {
     const running = this.#running;
     try {
-      if (!running?.outlet.next()) return undefined;
+      // The consumer hears of the elements that it has, so a state that it saves then is right.
+      if (this.#options.onProgress) this.#report(running?.outlet.progress());
+      if (!running || running !== this.#running || !running.outlet.next()) return undefined;
       const element = running.reader.readTray();
       this.#taken++;
-      if (this.#options.onProgress) this.#report(running.outlet.progress());
       return element;
     } catch (thrown) {
       return void this.end(true, explain(thrown, this.#started?.blueprint.inputs));
@@ -123,7 +124,7 @@ export class Pass implements Sleeper {
   readonly #load = (): void => {
     if (!this.#running) return;
     this.#running.session.takenBytes += tray.length();
-    for (const [input, stamp] of this.#running.outlet.load() ?? []) noteStamp(this.#started?.blueprint.inputs[input], stamp);
+    for (const [input, stamp] of this.#running.outlet.load() ?? []) noteStamp(this.#stamps, this.#started?.blueprint.inputs[input], stamp);
   };
 
   #beginning(): { blueprint: Beginning['blueprint']; place: Place } {
@@ -143,17 +144,20 @@ export class Pass implements Sleeper {
       ? await Promise.race([known, new Promise<void>((resolve) => { this.#interrupt = resolve; })])
       : known;
     if (!blueprint || this.#ended) return;
-    if (this.#resumeFrom) checkPipeline(blueprint, this.#resumeFrom);
+    if (this.#resumeFrom && !this.#hasSlept) {
+      checkPipeline(blueprint, this.#resumeFrom);
+      for (const [input, stamp] of Object.entries(this.#resumeFrom.data)) noteStamp(this.#stamps, blueprint.inputs[Number(input)], stamp);
+    }
 
     // One that has been woken is in use, and stays awake.
-    if (!this.#stamps && blueprint.inputs.every(isQuiet)) enter(this);
+    if (!this.#hasSlept && blueprint.inputs.every(isQuiet)) enter(this);
     const checked = new CheckedPlan(blueprint.plan), capacity = Math.max(checked.prefetch(), READ_AHEAD_PARCELS), spreadBytes = checked.spreadBytes();
     const limitBytes = Math.max(memoryBytes >>> 2, spreadBytes), slackBytes = this.#aheadBytes = Math.min(limitBytes, Math.max(READ_AHEAD_BYTES, capacity * spreadBytes));
     const queue = new OwnerEnd({ policy: { order: 'fifo', capacity, slackBytes, limitBytes }, fields: [], pads: false });
     const session = new Session(blueprint, (error) => this.end(true, error));
     this.#started = { blueprint, session, meters: checked.meters() };
     this.#running = { session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
-    session.start(place, { workers, memoryBytes, stamps: this.#stamps ?? this.#resumeFrom?.data }, () => queue.share(false));
+    session.start(place, { workers, memoryBytes, stamps: this.#stamps }, () => queue.share(false));
   }
 
   /** After the last element taken. */
@@ -166,7 +170,7 @@ export class Pass implements Sleeper {
   state(): IteratorState {
     if (this.#resumeFrom && this.#taken === 0) return structuredClone(this.#resumeFrom);
     const { blueprint } = this.#beginning();
-    return saveState(blueprint instanceof Promise ? this.#started?.blueprint : blueprint, this.#place());
+    return saveState(blueprint instanceof Promise ? this.#started?.blueprint : blueprint, this.#place(), this.#stamps);
   }
 
   stats(): Stats {
@@ -195,7 +199,7 @@ export class Pass implements Sleeper {
 
   trySleep(): boolean {
     if (this.#waiting || !this.#started || this.#started.session.mayBeLive) return false;
-    this.#stamps = latestStamps(this.#started.blueprint.inputs);
+    this.#hasSlept = true;
     this.#release(false);
     return true;
   }

@@ -8,7 +8,7 @@ import type { Service } from '../io/source.js';
 import type { QueueLink } from '../queue/end.js';
 import { type FromRun, type HelperLinks, portsOf } from './messages.js';
 import { type Client, newRunId, pickWorker, type PoolWorker, workerCount } from './pool.js';
-import { checkStamps } from './stamps.js';
+import { checkStamps, type Stamps } from './stamps.js';
 import type { Place } from './state.js';
 
 export const MEMORY_BYTES = 128 << 20;
@@ -16,8 +16,8 @@ export const MEMORY_BYTES = 128 << 20;
 interface Settings {
   workers?: number | undefined;
   memoryBytes?: number;
-  /** The files must still be as these say. */
-  stamps?: Record<string, string> | undefined;
+  /** The files must still be as these say. The caches add what they know. */
+  stamps?: Stamps;
 }
 
 export class Session implements Client {
@@ -44,6 +44,7 @@ export class Session implements Client {
   /** Of the output queue: what the consumer has taken, and what was waiting when the lead last reported. */
   takenBytes = 0;
   #queuedBytes = 0;
+  #stamps: Stamps = new Map();
   #sentBytes = 0;
   #isFinished = false;
 
@@ -54,7 +55,7 @@ export class Session implements Client {
     this.#finish = finish;
   }
 
-  start({ seed, epoch, taken, shortcut }: Place, { workers, memoryBytes = MEMORY_BYTES, stamps }: Settings, share: () => QueueLink): void {
+  start({ seed, epoch, taken, shortcut }: Place, { workers, memoryBytes = MEMORY_BYTES, stamps = new Map() }: Settings, share: () => QueueLink): void {
     const { plan, inputs: own } = this.#blueprint, { signal } = this.#ended, lead = this.#hire(), services = new Map<number, Service>();
     const options = { seed, epoch, helpers: workerCount(workers) - 1, alwaysShare: workers !== undefined, memoryBytes };
     const order = (): void => {
@@ -64,8 +65,9 @@ export class Session implements Client {
       this.isRemote = inputs.some((input) => ('location' in input && 'url' in input.location) || ('paths' in input && 'base' in input.paths));
       lead.post({ type: 'lead', run: this.#id, plan, options, from: { taken, shortcut }, inputs, output, closesOutput: !this.#finish }, [output.port]);
     };
-    const waits = own.flatMap((input, index) => ('service' in input ? [input.service(signal).then((service) => void services.set(index, service))] : []));
-    if (stamps) waits.push(checkStamps(own, stamps, signal).then(() => undefined));
+    const waits = stamps.size > 0 ? [checkStamps(stamps, signal)] : [];
+    this.#stamps = stamps;
+    own.forEach((input, index) => 'service' in input && waits.push(input.service(signal, stamps).then((service) => void services.set(index, service))));
     if (waits.length === 0) order();
     else Promise.all(waits).then(order).catch(this.fail);
   }
@@ -87,7 +89,7 @@ export class Session implements Client {
       case 'read': return void this.#read(message);
       case 'skipped': return this.#report(message.reports);
       case 'recruit': return this.#recruit(message.helpers);
-      case 'cached': return this.#blueprint.inputs[message.input]?.keep?.(message.blob);
+      case 'cached': return this.#blueprint.inputs[message.input]?.keep?.(message.blob, this.#stamps);
       case 'reading':
         this.tallies = message.tallies;
         this.mayBeLive = message.mayBeLive;

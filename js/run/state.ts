@@ -4,9 +4,10 @@ import { hashOf } from '../core/instance.js';
 import { withCore } from '../core/module.js';
 import type { Blueprint } from '../dataset/blueprint.js';
 import { MillraceError } from '../errors.js';
+import { LIVE } from '../io/stamp-text.js';
 import { openSaved, type Saved } from '../saved.js';
 import { fingerprintOf } from './fingerprint.js';
-import { isLive, latestStamps } from './stamps.js';
+import { latestStamps, type Stamps } from './stamps.js';
 
 /** Plain JSON, for `iterate({ resumeFrom })`. */
 export interface IteratorState extends Saved<'IteratorState'> {
@@ -35,18 +36,18 @@ export interface Place {
 const checksumOf = ({ epoch, taken, seed, pipeline, data, shortcut }: Omit<IteratorState, 'checksum'>): string =>
   withCore(() => hashOf(JSON.stringify([epoch, taken, seed, pipeline, data, shortcut])));
 
-function checkReplayable({ inputs }: Blueprint): void {
-  const source = inputs.find((input) => input.isOneShot || isLive(input))?.name;
+function checkReplayable({ inputs }: Blueprint, stamps?: Stamps): void {
+  const source = inputs.find((input) => input.isOneShot || stamps?.get(input) === LIVE)?.name;
   if (source) throw new MillraceError('FAILED_PRECONDITION', 'this source cannot be read again, so a position in it cannot be saved or resumed', { source });
 }
 
 /** The blueprint may be unknown before the first element. */
-export function saveState(blueprint: Blueprint | undefined, { seed, epoch, taken, shortcut }: Place): IteratorState {
-  if (blueprint) checkReplayable(blueprint);
+export function saveState(blueprint: Blueprint | undefined, { seed, epoch, taken, shortcut }: Place, stamps: Stamps): IteratorState {
+  if (blueprint) checkReplayable(blueprint, stamps);
   const state = {
     millrace: 'IteratorState', version: 1, epoch, taken, seed,
     pipeline: blueprint ? withCore(() => fingerprintOf(blueprint)) : [],
-    data: latestStamps(blueprint?.inputs ?? []),
+    data: latestStamps(stamps, blueprint?.inputs ?? []),
     shortcut: btoa(Array.from(shortcut, (byte) => String.fromCharCode(byte)).join('')),
   } as const;
   return { ...state, checksum: checksumOf(state) };

@@ -82,7 +82,7 @@ impl Outlet {
     pub fn progress(&self) -> Option<f64> {
         let left = (self.received.rows - self.started + self.finished.rows - self.taken) as f64;
         let after = self.tag.progress?.max(self.earlier);
-        Some(after - (after - self.earlier) * left / self.received.rows as f64)
+        Some(self.earlier + (after - self.earlier) * (1.0 - left / self.received.rows as f64))
     }
 
     /// Replaces `out` with the next element, which is good until the next call. Returns false if the chunk is used up.

@@ -15,6 +15,10 @@ pub struct Chain {
     pub first_input: u32,
     pub holes: Holes,
     pub variety: Variety,
+    /// Some random expression has no seed.
+    pub has_unseeded_values: bool,
+    /// A row may come more than once.
+    pub repeats: bool,
     /// How many files it reads, if it can be run on each of them alone.
     pub files: Option<u32>,
     /// If it ends in a batch that the outlet could put together: how, and the rows for that.
@@ -52,6 +56,8 @@ impl Chain {
             first_input: 0,
             holes,
             variety,
+            has_unseeded_values: false,
+            repeats: false,
             files: None,
             assembly: None,
         }
@@ -63,6 +69,8 @@ impl Chain {
         for part in parts {
             (whole.draws, whole.prefetch) = (whole.draws.max(part.draws), whole.prefetch.max(part.prefetch));
             (whole.holes, whole.variety) = (whole.holes.max(part.holes), whole.variety.max(part.variety));
+            whole.has_unseeded_values |= part.has_unseeded_values;
+            whole.repeats |= part.repeats;
         }
         whole
     }

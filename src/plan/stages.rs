@@ -18,8 +18,8 @@ impl Checker<'_> {
         chain.assembly.take_if(|_| !matches!(stage, StagePlan::Prefetch(_)));
         let looks_at_values =
             matches!(stage, StagePlan::Filter(_) | StagePlan::Unbatch | StagePlan::Bucket(..) | StagePlan::Pack { .. });
-        if looks_at_values && chain.variety == Variety::Values {
-            chain.reorders(true);
+        if looks_at_values && chain.variety >= Variety::Values {
+            chain.reorders(!chain.has_unseeded_values);
         }
         match stage {
             StagePlan::Map(program) => {
@@ -85,7 +85,7 @@ impl Checker<'_> {
                 self.batch(chain, "bucketByLength", groups, style, plan.sizes[0])?;
             }
             StagePlan::Interleave(turns) => {
-                let hint = "it takes turns among the files of one reader, or among the datasets that it is given";
+                let hint = "give it other datasets, or put it on the files of one reader, before any split, skip, shard or cache";
                 let count = chain.files.take().ok_or_else(|| error!(InvalidArgument, "interleave: {hint}"))?;
                 self.rearrange(chain, "interleave", &|input| stage::weave(Strands::Files(input, count), turns, None));
             }
@@ -99,7 +99,10 @@ impl Checker<'_> {
                 chain.files = None;
                 self.rearrange(chain, "cache", &|input| stage::cache(input, first_input, file));
             }
-            StagePlan::Repeat(count) => self.rearrange(chain, "repeat", &|input| stage::repeat(input, *count)),
+            StagePlan::Repeat(count) => {
+                chain.repeats |= count.is_none_or(|count| count > 1);
+                self.rearrange(chain, "repeat", &|input| stage::repeat(input, *count));
+            }
             StagePlan::Take(count) => self.rearrange(chain, "take", &|input| stage::take(input, *count)),
             StagePlan::Prefetch(count) => chain.prefetch = chain.prefetch.max(*count),
         }
@@ -114,7 +117,10 @@ impl Checker<'_> {
         for node in &program.nodes {
             match node.op {
                 Op::Random { seed, .. } | Op::Chance { seed } if chooses => chain.reorders(seed.is_some()),
-                Op::Random { .. } | Op::Chance { .. } => chain.variety = chain.variety.max(Variety::Values),
+                Op::Random { seed, .. } | Op::Chance { seed } => {
+                    chain.variety = chain.variety.max(Variety::Values);
+                    chain.has_unseeded_values |= seed.is_none();
+                }
                 _ => {}
             }
         }
@@ -146,6 +152,12 @@ impl Checker<'_> {
             ),
         };
         ensure!(chain.variety < refused, "{name}: the order before it is random, so {why}");
+        ensure!(
+            name != "split" || !chain.repeats,
+            "split: a repeated row could land in several parts; split first, and repeat the parts"
+        );
+        // On each file alone, it would keep other rows.
+        chain.files = None;
         self.seal(chain);
         self.push(chain, name, (Step::pick(pick), chain.schema.clone()));
         Ok(())

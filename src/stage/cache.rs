@@ -41,6 +41,7 @@ pub fn cache(recipe: Recipe, first_input: u32, file: u32) -> Recipe {
             file,
             position: mark.input(0),
             offset: mark.number(0),
+            has_read: false,
             state: State::Unopened,
         })
     })
@@ -88,7 +89,7 @@ impl Reader {
     fn note(&mut self) -> Option<Option<Bytes>> {
         let Some(mut head) = self.bytes(HEAD_BYTES, false)? else { return Some(None) };
         let (len, checksum) = (head.get_u32_le(), head.get_u32_le());
-        if len == 0 || u64::from(len) > MAX_TENSOR_BYTES {
+        if len == 0 || u64::from(len) > MAX_TENSOR_BYTES.min(self.stream.file_bytes().unwrap_or(u64::MAX)) {
             return Some(None);
         }
         let note = self.bytes(HEAD_BYTES + len as usize, true)?.map(|block| block.slice(HEAD_BYTES..));
@@ -126,6 +127,8 @@ struct Cache {
     /// Of the next row: in the input, and in the file if it is known.
     position: Position,
     offset: u64,
+    /// Until it has, a bad block may only mean that the offset is from an earlier file.
+    has_read: bool,
     state: State,
 }
 
@@ -152,6 +155,7 @@ impl Cache {
         self.offset += (HEAD_BYTES + note.len()) as u64;
         let (label, mut chunk): (Label, _) = note::read(note);
         let passed = self.position.row.checked_sub(label.first_row).filter(|_| label.version == VERSION)?;
+        self.has_read = true;
         if chunk.rows == 0 {
             self.state = State::Ended;
             return (passed == 0).then_some(chunk);
@@ -191,7 +195,7 @@ impl Stage for Cache {
                         Some(_) => {}
                         None => {
                             // Making a new file throws out the damaged one.
-                            if self.position.row > 0 {
+                            if self.has_read && self.position.row > 0 {
                                 drop(host.store(Some(self.file)));
                             }
                             (self.state, self.offset) = (self.compute(), 0);

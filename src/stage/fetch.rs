@@ -73,6 +73,17 @@ fn put<T>(items: &mut Vec<T>, index: usize, item: T) {
     }
 }
 
+/// A path as errors and caches may hold it. A URL loses its credentials and its query.
+fn without_secrets(path: &[u8]) -> Vec<u8> {
+    let path = path.trim_ascii();
+    let is_scheme =
+        |scheme: &&str| path.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme.as_bytes()));
+    let Some(scheme) = ["http://", "https://"].into_iter().find(is_scheme) else { return path.to_vec() };
+    let rest = path[scheme.len()..].split(|byte| b"?#".contains(byte)).next().unwrap_or_default();
+    let host = rest.split(|&byte| byte == b'/').next().unwrap_or_default();
+    [scheme.as_bytes(), &rest[memchr::memrchr(b'@', host).map_or(0, |at| at + 1)..]].concat()
+}
+
 struct Row {
     chunk: Chunk,
     position: Position,
@@ -175,7 +186,7 @@ impl Stage for Fetch {
                 error.0.input = None;
                 row.chunk.origins[*reader].blame(0, error.in_field(&plan.field))
             })?);
-            names.push(if row.is_path { row.chunk.fields[*field].strings().get(0) } else { b"" });
+            names.push(&without_secrets(if row.is_path { row.chunk.fields[*field].strings().get(0) } else { b"" }));
             chunks.push(row.chunk);
         }
         if chunks.is_empty() {

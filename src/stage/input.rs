@@ -64,6 +64,10 @@ impl Position {
     }
 }
 
+pub(super) fn ends_early() -> Error {
+    error!(FailedPrecondition, "the data ends before the saved position; it has changed since the state was saved")
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Supply {
     /// At least one.
@@ -120,8 +124,7 @@ impl Input {
                     self.advance(0);
                 }
                 Ok(Pull::End) if self.pulled + self.may_fall_short < self.position.row => {
-                    let detail = "the data ends before the saved position; it has changed since the state was saved";
-                    (self.stage, self.failure) = (None, Some(error!(FailedPrecondition, "{detail}")));
+                    (self.stage, self.failure) = (None, Some(ends_early()));
                 }
                 Ok(Pull::End) => (self.stage, self.progress) = (None, Some(1.0)),
                 Err(error) => (self.stage, self.failure) = (None, Some(error)),

@@ -37,6 +37,8 @@ struct Slot {
     position: Position,
     first_row: u64,
     rows: usize,
+    /// Its rows have been given, and only the error after them is left.
+    is_spent: bool,
 }
 
 struct Parallel {
@@ -74,7 +76,7 @@ impl Parallel {
                 Work::Done((Default::default(), ended.err()))
             }
         };
-        self.slots.push_back(Slot { work, position, first_row: luck.first_row, rows });
+        self.slots.push_back(Slot { work, position, first_row: luck.first_row, rows, is_spent: false });
         true
     }
 
@@ -97,14 +99,14 @@ impl Stage for Parallel {
                 slot.work = Work::Done(outcome);
             }
             match self.slots.front_mut() {
-                Some(Slot { work: Work::Done((chunk, error)), rows, .. }) => {
+                Some(Slot { work: Work::Done((chunk, error)), rows, is_spent, .. }) => {
                     let (chunk, rows) = (std::mem::take(chunk), *rows);
                     if let Some(row_bytes) = chunk.field_bytes().checked_div(rows) {
                         self.piece_rows = (RESULT_BYTES / row_bytes.max(1)).clamp(1, self.piece_rows.saturating_mul(4));
                     }
                     match error {
                         Some(error) if chunk.rows == 0 => return Err(error.clone()),
-                        Some(_) => {}
+                        Some(_) => *is_spent = true,
                         None => drop(self.slots.pop_front()),
                     }
                     if chunk.rows > 0 {
@@ -126,8 +128,7 @@ impl Stage for Parallel {
 
     fn mark(&self) -> Option<Mark> {
         match self.slots.front() {
-            // The rows of a piece that failed were just given, and its slot is still here.
-            Some(Slot { work: Work::Done((_, Some(_))), .. }) => None,
+            Some(slot) if slot.is_spent => None,
             Some(slot) => Mark::of(&[slot.first_row], slot.position.clone()),
             None => Mark::of(&[self.luck.first_row], self.input.position()),
         }

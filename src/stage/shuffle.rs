@@ -42,6 +42,7 @@ impl Stage for Shuffle {
             let position = self.input.position();
             match self.input.pull()? {
                 Pull::Pending => return Ok(Pull::Pending),
+                Pull::End if position.row < self.buffer.quiet_rows => return Err(super::input::ends_early()),
                 Pull::End => self.has_ended = true,
                 Pull::Rows(chunk) => {
                     if let Some(displaced) = self.buffer.insert(chunk, position)? {

@@ -82,6 +82,13 @@ export default {
     await fails(() => textLines(utf8('a')).shuffle(2).cache(), { message: /before shuffling/ });
     await fails(() => textLines(utf8('a')).map(() => ({ x: random.uniform() })).cache(), { message: /random draws/ });
     await fails(() => fromIterable(() => [{ x: 1 }], { fields: { x: 'int8' } }).cache('rows'), { message: /give a `version`/ });
+    await fails(() => textLines(utf8('a')).mapJs(((row) => row).bind(null)).cache('rows'), { message: /give a `version`/ });
+  },
+
+  async 'a new version of an inner cache renews an outer one'() {
+    await clearCache();
+    const build = (version) => textLines(utf8('a')).mapJs(() => ({ line: version })).cache({ version }).cache('outer');
+    assert.deepEqual([await column(build('one'), 'line'), await column(build('two'), 'line')], [['one'], ['two']]);
   },
 
   async "without storage, a cache is passed over and shuffle('all') says why it cannot go on"() {

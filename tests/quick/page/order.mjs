@@ -33,7 +33,9 @@ export default {
       await fails(() => varying.skip(2), { message: /use `split`/ });
       await fails(() => varying.split([0.5, 0.5]), { message: /split first/ });
     }
-    await fails(() => numbers(9).shuffle(9).shard(2, 0), { message: /overlap/ });
+    for (const unseeded of [numbers(9).shuffle(9), chosen]) await fails(() => unseeded.shard(2, 0), { message: /overlap/ });
+    await fails(() => numbers(9).repeat(2).split([0.5, 0.5]), { message: /repeated row/ });
+    await fails(() => textLines([utf8(''), utf8('')]).split([0.5, 0.5])[0].interleave(), { message: /before any split/ });
     assert.deepEqual(sorted([...await xs(shuffled.shard(2, 0)), ...await xs(shuffled.shard(2, 1))]), range(9));
     const fixed = numbers(9).shuffle('all', { seed: 1, reshuffle: false });
     assert.deepEqual(sorted([...await xs(fixed.take(3), { epoch: 1 }), ...await xs(fixed.skip(3), { epoch: 2 })]), range(9));

@@ -40,7 +40,9 @@ export default {
     await serve('inside', 'set/in.txt');
     assert.deepEqual(await texts(read(['in.txt'], { base: '/files/set?token=hunter2', fetch })), ['inside']);
     const error = await fails(rows(read([`${location.origin + secret}?token=hunter2`], { allowOutside: true, fetch })), { code: 'UNAUTHENTICATED' });
-    assert.notInclude(error.message, 'hunter2');
+    await serve(Uint8Array.of(255), 'set/signed');
+    const later = await fails(texts(read([`${location.origin}/files/set/signed?key=hunter2`])), { message: /set\/signed: cast/ });
+    assert.notInclude(error.message + later.message, 'hunter2');
   },
 
   async 'the base may be a picked folder'() {

@@ -3,7 +3,7 @@ import {
   textLines, tfExamples, tfRecords, zip,
 } from '../../../dist/index.js';
 import { example, idxFile, npyFile, tfRecordFile, zipFile } from '../../support/fixtures.mjs';
-import { assert, column, compress, fails, plain, range, serve, streamOf, traffic, utf8 } from '../../support/page.mjs';
+import { assert, column, compress, fails, plain, range, serve, sleep, streamOf, traffic, utf8 } from '../../support/page.mjs';
 import { checkResume } from '../../support/resume.mjs';
 
 const linesOf = (count, line = (i) => i) => range(count).map((i) => `${line(i)}\n`).join('');
@@ -103,6 +103,29 @@ export default {
     for (const build of [(text) => textLines(utf8(text)), (text) => textLines(new Blob([text])), (text) => fromArrays({ text: [...text] })]) {
       await fails(build('a\nc\n').toArray({ resumeFrom: await stateAfter(build('a\nb\n'), 1) }), { code: 'FAILED_PRECONDITION' });
     }
+  },
+
+  async 'a state holds the files as its own pass saw them, through a cache too'() {
+    const url = await serve(linesOf(9)), lines = textLines(url), cached = lines.cache(), open = lines.iterate();
+    await Promise.all([open.next(), cached.toArray()]);
+    await serve(linesOf(9, (i) => 9 - i), url.slice('/files/'.length));
+    await lines.toArray();
+    await fails(lines.toArray({ resumeFrom: open.state() }), { message: /data has changed/ });
+    await fails(textLines(url).cache().toArray({ resumeFrom: await stateAfter(cached, 1) }), { message: /data has changed/ });
+    await open.close();
+  },
+
+  async 'resuming over an iterable that has become shorter fails'() {
+    const build = (count) => fromIterable(async function* () { for (const x of range(count)) yield x % 20 ? { x } : await sleep(5).then(() => ({ x })); }, { fields: { x: 'int32' } }).shuffle(10);
+    await fails(build(55).toArray({ resumeFrom: await stateAfter(build(100), 70) }), { code: 'FAILED_PRECONDITION', message: /ends before/ });
+  },
+
+  async 'a state saved from onProgress, or from another object URL, resumes'() {
+    const build = () => textLines(URL.createObjectURL(new Blob([linesOf(6)]))).withKeys().map(({ line }) => ({ line })), taken = [], saved = [];
+    const iterator = build().iterate({ onProgress: () => saved.push([iterator.state(), taken.length]) });
+    for await (const element of iterator) taken.push(plain(element));
+    assert.isAbove(saved.length, 4);
+    for (const [resumeFrom, count] of saved) assert.deepEqual((await build().toArray({ resumeFrom })).map(plain), taken.slice(count));
   },
 
   async 'what is not a whole state is refused'() {

@@ -39,7 +39,7 @@ export default {
       lines().concat(lines()),
     ]) {
       const heard = [], { length } = await dataset.batch(1000).toArray({ onProgress: (fraction) => heard.push(fraction) });
-      assert.deepEqual([heard, heard.at(-1)], [heard.toSorted(), 1]);
+      assert.deepEqual([heard, heard.at(-1)], [heard.toSorted((a, b) => a - b), 1]);
       assert.closeTo(heard[length >> 1], 0.5, 0.12);
     }
     await lines().repeat().filter(({ line }) => line.ne('')).iterate({ onProgress: assert.fail }).next();
