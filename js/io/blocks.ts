@@ -89,14 +89,18 @@ export function bytesSource(whole: Uint8Array, { start, end }: Extent = WHOLE): 
   };
 }
 
+/** Buffers of streams that have ended. Making one for each of many small files would cost more than reading them. */
+const spares: ArrayBuffer[] = [];
+const MAX_SPARES = 16;
+
 function byobSource(reader: ReadableStreamBYOBReader): BlockSource {
-  let buffer = new ArrayBuffer(BLOCK_BYTES);
+  let buffer: ArrayBuffer | undefined;
   return {
     async read() {
-      const { value, done } = await reader.read(new Uint8Array(buffer));
-      if (done) return undefined;
-      buffer = value.buffer;
-      return value;
+      const { value, done } = await reader.read(new Uint8Array(buffer ?? spares.pop() ?? new ArrayBuffer(BLOCK_BYTES)));
+      buffer = done ? undefined : value.buffer;
+      if (done && value && spares.length < MAX_SPARES) spares.push(value.buffer);
+      return done ? undefined : value;
     },
     close: () => void reader.cancel().catch(ignore),
   };
