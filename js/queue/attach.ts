@@ -22,7 +22,8 @@ export class GuestEnd implements QueueEnd {
     const { spec, port, storage, isWatched } = this.#link = link;
     const leave = (): void => {
       this.#hasLeft = true;
-      this.#watch.abort();
+      // The default reason has a stack trace, which would keep the caller's queue from being collected.
+      this.#watch.abort(DETACHED);
       post(port, { type: 'bye' });
       port.close();
     };

@@ -24,6 +24,7 @@ export interface IterateOptions {
 }
 
 let abandoned: FinalizationRegistry<Pass> | undefined;
+const forget = (pass: Pass): void => void abandoned?.unregister(pass);
 
 /** One pass over a dataset. It starts at the first `next()`, and frees everything when it ends or is closed. */
 export class DatasetIterator<S extends Fields = Fields> implements AsyncIterableIterator<Element<S>, undefined> {
@@ -33,7 +34,9 @@ export class DatasetIterator<S extends Fields = Fields> implements AsyncIterable
   constructor(pass: Pass) {
     this.#pass = pass;
     abandoned ??= new FinalizationRegistry((held) => held.abandon());
-    abandoned.register(this, pass);
+    abandoned.register(this, pass, pass);
+    // The stack trace of whatever ends a pass refers to its iterator, so the registry would hold both for ever.
+    pass.onEnd = forget;
   }
 
   /** After an error, every later call throws it again. */

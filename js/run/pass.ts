@@ -35,6 +35,7 @@ type Result = IteratorResult<Element, undefined>;
 
 export class Pass implements Sleeper {
   lastUsed = 0;
+  onEnd: ((pass: Pass) => void) | undefined;
   readonly #begin: () => Beginning;
   readonly #options: IterateOptions;
   readonly #resumeFrom: IteratorState | undefined;
@@ -220,6 +221,7 @@ export class Pass implements Sleeper {
   end(failed: boolean, error?: unknown): void {
     if (this.#ended) return;
     this.#ended = { failed, error };
+    this.onEnd?.(this);
     if (this.#times) this.#times.endMs = performance.now();
     this.#options.signal?.removeEventListener('abort', this.#abort);
     this.#interrupt?.();

@@ -1,12 +1,15 @@
-// Measures a page's memory that cannot shrink: every wasm heap and shared buffer, in the page and in its workers.
+// Measures a page's memory that cannot shrink: every wasm heap and shared buffer that has not been collected, in the page and in its workers.
 import { configure } from '../../dist/index.js';
 import { watchWorkers } from './page.mjs';
 
 function spy() {
-  const held = [];
-  WebAssembly.Instance = new Proxy(WebAssembly.Instance, { construct: (type, args) => held[held.push(new type(...args)) - 1] });
-  if (globalThis.SharedArrayBuffer) globalThis.SharedArrayBuffer = new Proxy(SharedArrayBuffer, { construct: (type, args) => held[held.push(new type(...args)) - 1] });
-  return () => held.reduce((sum, item) => sum + (item.exports?.memory.buffer ?? item).byteLength, 0);
+  const held = [], watched = (type) => new Proxy(type, { construct: (_, args) => held[held.push(new WeakRef(new type(...args))) - 1].deref() });
+  WebAssembly.Instance = watched(WebAssembly.Instance);
+  if (globalThis.SharedArrayBuffer) globalThis.SharedArrayBuffer = watched(SharedArrayBuffer);
+  return () => {
+    globalThis.gc?.();
+    return held.map((item) => item.deref()).reduce((sum, item) => sum + (item ? (item.exports?.memory.buffer ?? item).byteLength : 0), 0);
+  };
 }
 
 /** Call it before Millrace starts. Gives a function that gives the megabytes, and the workers. */

@@ -79,6 +79,18 @@ export default {
     await eventually(() => gc() ?? feed.closed, 'the iterator is closed');
   },
 
+  async 'an iterator that was closed early is collected, and so is its source'() {
+    if (!globalThis.gc) return 'this browser cannot be made to collect';
+    const use = async () => {
+      const blob = new Blob(['a\n'.repeat(5000)]), iterator = textLines(blob).iterate();
+      await iterator.next();
+      await iterator.return();
+      return [new WeakRef(iterator), new WeakRef(blob)];
+    };
+    const held = await use();
+    await eventually(() => gc() ?? held.every((item) => !item.deref()), 'both are collected');
+  },
+
   async 'iterators that are left open do not pile up, and each still goes on where it was'({ isolated }) {
     let buffers = 0;
     if (isolated) globalThis.SharedArrayBuffer = new Proxy(SharedArrayBuffer, { construct: (type, args) => (buffers++, new type(...args)) });
