@@ -24,7 +24,8 @@ async function perform(functions: Record<string, unknown>, job: Job, parcels: Ui
   if (typeof served !== 'function') throw invalid(`the worker serves no function ${describe(job.name)}, only ${Object.keys(functions).join(', ')}`);
   if (job.kind === 'map') {
     const results = applyToParcel(served as MapFunction, job.signature, job.parcel);
-    for (let parcel; (parcel = await results.read());) parcels.push(parcel);
+    // A parcel is good only until the next is read.
+    for (let parcel; (parcel = await results.read());) parcels.push(parcel.slice());
     return;
   }
   const { handle, thread, threads, args } = job, queue = await Queue.attach(handle);

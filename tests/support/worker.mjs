@@ -15,6 +15,8 @@ serve({
   exit: () => new Promise(() => close()),
   square({ x }) {
     if (x.data[0] === -1) throw new Error('no square of -1');
+    // A slow row, so that one job gives several parcels.
+    for (const end = Date.now() + 10; x.data[0] % 500 === 100 && Date.now() < end;);
     return { y: x.data[0] ** 2 };
   },
   double: ({ x }) => ({ x: x.data.map((value) => 2 * value) }),
