@@ -9,6 +9,7 @@
 //                framing=F      sends no Content-Length: `chunked`, or `close` to end the body by closing the connection
 //                gzip=1         compresses as it sends, even a range
 //                gzip=stored    has only a compressed copy, of which ranges are parts, as an object store may
+//                flushAt=N      with gzip=stored: pauses when what it has sent decodes to exactly N bytes
 //                gzip=sidecar   sends a compressed copy with its own validators, unless a range is asked for
 //                maxAge=S       lets the browser store the response
 //                token=T        demands that bearer token
@@ -42,10 +43,21 @@ export function meetsFault(file, query) {
   return turn > 0 && turn <= Number(query.faults ?? Infinity);
 }
 
+/** A gzip file whose `head` decodes to the first `at` bytes. */
+function flushed(content, at) {
+  const head = zlib.gzipSync(content.subarray(0, at), { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+  return { head, content: Buffer.concat([head, zlib.deflateRawSync(content.subarray(at)), zlib.gzipSync(content).subarray(-8)]) };
+}
+
 /** The bytes to serve, and the headers that describe them. */
 function represent(file, query, request) {
   const isSidecar = query.gzip === 'sidecar' && !request.headers.range, isStored = isSidecar || query.gzip === 'stored';
   let content = isStored ? file.gzipped ??= zlib.gzipSync(file.content, { level: 1 }) : file.content;
+  if (query.flushAt) {
+    const copy = flushed(file.content, Number(query.flushAt));
+    content = copy.content;
+    Object.assign(query, { cut: copy.head.length, everyMs: 20 });
+  }
   if (query.feed) content = Buffer.concat([Buffer.from(`${file.requests}\n`), content]);
   const headers = {
     ...query.type && { 'Content-Type': query.type },

@@ -120,7 +120,7 @@ export class Download {
       if (wantsRange) file.takesRanges = false;
       if (reply.encoding === 'none') file.noteSize(reply.length);
       if (this.#doubtedAt === this.position && reply.length === this.position) return void this.#reachEnd(this.position);
-    } else if (from > 0 || reply.encoding === 'none' || reply.received === reply.length) {
+    } else if (from > 0 || reply.encoding === 'none' || reply.isFull) {
       this.#trust(reply);
     }
     this.looksStatic ||= reply.isPartial || reply.length !== undefined || file.hasValidators;
@@ -196,7 +196,7 @@ export class Download {
     this.#tail = (block.length >= OVERLAP_BYTES ? block : joined([this.#tail, block])).slice(-OVERLAP_BYTES);
     this.#retries.failures = 0;
     if (this.isDone) {
-      if (reply.isPartial && reply.received === (reply.length ?? this.#end - this.#askedAt)) this.#trust(reply);
+      if (reply.isPartial && reply.isFull) this.#trust(reply);
       else if (reply.isPartial && this.#replyAt > this.#end) this.#file.takesRanges ??= false;
       this.release();
     }

@@ -76,7 +76,8 @@ export class Reply {
   readonly #host: Host;
   #isOpen = true;
   #body: BlockSource | undefined;
-  #peeked: { block: Uint8Array | undefined } | undefined;
+  /** Blocks that have been received and not yet read. `undefined` is the end. */
+  readonly #ahead: (Uint8Array | undefined)[] = [];
   #timer: ReturnType<typeof setInterval> | undefined;
   /** `undefined` while nobody waits. */
   #silentTicks: number | undefined = 0;
@@ -136,13 +137,27 @@ export class Reply {
     return { start: countIn(start), total: countIn(total) };
   }
 
+  /** Whether the body has had just as many bytes as were announced, or else asked for. */
+  get isFull(): boolean {
+    const [from, until] = (this.isPartial && this.ask.range) || [0, Infinity];
+    return this.received === (this.length ?? until - from);
+  }
+
   /** As `BlockSource.read`. */
   async read(): Promise<Uint8Array | undefined> {
-    let block = this.#peeked?.block;
-    if (this.#peeked) {
-      this.#peeked = undefined;
-      return block;
+    if (this.#ahead.length > 0) return this.#ahead.shift();
+    let block = await this.#receive();
+    if (block && this.isFull && this.encoding !== 'none') {
+      // The length may be that of a compressed copy, which the decoded bytes are only passing. The next read tells.
+      block = block.slice();
+      this.#ahead.push(await this.#receive());
     }
+    if (this.received === this.length) this.#host.requests.delete(this);
+    return block;
+  }
+
+  async #receive(): Promise<Uint8Array | undefined> {
+    let block;
     this.#silentTicks = 0;
     try {
       block = await this.#body?.read();
@@ -153,13 +168,12 @@ export class Reply {
     if (this.#aborter.signal.aborted) throw this.#fail(cut());
     if (block) this.received += block.length;
     else this.#leave();
-    if (this.received === this.length) this.#host.requests.delete(this);
     return block;
   }
 
   /** Waits for the first block, and leaves it for `read`. */
   async peek(): Promise<void> {
-    this.#peeked = { block: await this.read() };
+    this.#ahead.unshift(await this.read());
   }
 
   readonly close = (): void => {

@@ -24,6 +24,14 @@ export default {
     });
   },
 
+  async 'a range of a compressed copy is not taken for one of the file, though a block ends at its length'() {
+    const file = await upload(DATA);
+    await forEach(['cross', 'hub'], ['', '&framing=chunked'], async (where, query) => {
+      const { bytes } = await read(file.at(where, `gzip=stored&flushAt=4096${query}`, { retries: 2 }), { start: -100 });
+      assertBytes(bytes, DATA.subarray(-100), 'its tail');
+    });
+  },
+
   async 'a whole file takes one request, and part of a large one little more than itself'() {
     for (const where of ['same', 'cross', 'hub']) {
       const file = await upload(DATA), large = file.at(where, 'times=25000');
