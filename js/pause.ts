@@ -43,7 +43,7 @@ export async function pause(): Promise<void> {
  * Calls `giveUp` after 30 seconds, unless the function that it returns is called first. It counts ticks of a
  * timer rather than the clock, because a thread that is busy also keeps answers from reaching it.
  */
-export function patiently(giveUp: () => void): () => void {
+export function patiently(giveUp: () => void, { isBackground = false } = {}): () => void {
   let seconds = 0;
   const stop = (): void => clearInterval(timer);
   const timer = setInterval(() => {
@@ -51,5 +51,6 @@ export function patiently(giveUp: () => void): () => void {
     stop();
     giveUp();
   }, 1000);
+  if (isBackground) platform.letGo(timer);
   return stop;
 }

@@ -5,7 +5,7 @@ import { fromReport, MillraceError } from '../errors.js';
 import { patiently } from '../pause.js';
 import { platform } from '../platform/platform.js';
 import { DirectEnd } from './direct.js';
-import { type Call, DETACHED, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
+import { type Call, DETACHED, type LinkKind, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
 import { type FromOwner, type Port, post, roleOf } from './protocol.js';
 import { PortEnd } from './remote.js';
 
@@ -74,11 +74,11 @@ export class GuestEnd implements QueueEnd {
     this.detach();
   }
 
-  share(): QueueLink {
+  share(kind: LinkKind): QueueLink {
     if (this.#hasLeft) throw fromReport(DETACHED);
     if (!(this.#link.port instanceof MessagePort)) throw new MillraceError('FAILED_PRECONDITION', 'a queue from a Feeder cannot be shared; connect from each thread');
     const { port1, port2 } = new MessageChannel();
-    post(this.#link.port, { type: 'adopt', port: port1 });
+    post(this.#link.port, { type: 'adopt', port: port1, kind });
     return { ...this.#link, port: port2, isWatched: true };
   }
 }

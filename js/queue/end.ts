@@ -40,9 +40,16 @@ export interface QueueEnd {
   detach(reason?: Report): void;
   /** This thread can make no more calls. */
   forget(): void;
-  /** A pipeline's own links are not watched: the pool watches its workers, and fails the whole run. */
-  share(isWatched: boolean): QueueLink;
+  share(kind: LinkKind): QueueLink;
 }
+
+export type LinkKind =
+  /** A pipeline's own. The pool watches its workers, and fails the whole run. */
+  | 'unwatched'
+  /** For a thread that a runner has started. If it does not attach soon, it has died. */
+  | 'prompt'
+  /** For the user, who may attach it at any time. */
+  | 'open';
 
 /** What another thread needs to attach. Without `storage`, its calls travel by the port. */
 export interface QueueLink<Port = MessagePort> {

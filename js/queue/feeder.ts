@@ -34,7 +34,7 @@ export class Feeder {
     if (!(owner instanceof OwnerEnd)) throw invalid('a Feeder needs a queue that this thread made');
     this.#channel = listen(name, (message, send) => {
       if (message.type === 'seek') send({ ...message, type: 'offer', feeder: id, spec: (queue as Queue).backing.spec });
-      if (message.type === 'accept' && message.feeder === id) owner.adopt(new BroadcastChannel(message.seeker), true);
+      if (message.type === 'accept' && message.feeder === id) owner.adopt(new BroadcastChannel(message.seeker), 'open');
     });
     this.#channel.postMessage({ type: 'open' } satisfies Message);
   }

@@ -2,14 +2,17 @@
 
 import { tray } from '../core/instance.js';
 import type { Report, Spec } from '../core/plan.js';
+import { patiently } from '../pause.js';
 import { platform } from '../platform/platform.js';
 import { DirectEnd } from './direct.js';
-import { type Call, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
+import { type Call, type LinkKind, OWNER_GONE, type QueueEnd, type QueueLink, type Reply } from './end.js';
 import { CONSUMER, type Port, post, PRODUCER, roleOf, type ToOwner } from './protocol.js';
 import { giveBack, localStorageBuffer, takeShared } from './storage.js';
 
 /** How long a dead thread's replacement has to come, before those that wait for it are told. */
 const GRACE_MS = 2000;
+/** How long a guest has to say goodbye once the queue is released. */
+const PARTING_MS = 1000;
 
 /** Another thread's attachment. */
 interface Guest {
@@ -19,6 +22,8 @@ interface Guest {
   /** 0 until it has shown any, and then it may yet have either. */
   roles: number;
   watch: AbortController;
+  /** Calls off a deadline for its hello or goodbye. Firefox keeps a dead thread's port open, and with it the whole queue. */
+  reprieve?: () => void;
 }
 
 export class OwnerEnd implements QueueEnd {
@@ -26,6 +31,8 @@ export class OwnerEnd implements QueueEnd {
   readonly #direct: DirectEnd;
   readonly #guests = new Set<Guest>();
   #storage: SharedArrayBuffer | undefined;
+  /** False once a guest has been dropped that may still touch the storage. */
+  #isReusable = true;
   #roles = 0;
   #deadRoles = 0;
   #graceTimer: ReturnType<typeof setTimeout> | undefined;
@@ -36,10 +43,7 @@ export class OwnerEnd implements QueueEnd {
     this.#direct = new DirectEnd(localStorageBuffer(), spec, () => {
       this.#state = 'detached';
       clearTimeout(this.#graceTimer);
-      for (const { port } of this.#guests) {
-        post(port, { type: 'gone', reason: OWNER_GONE });
-        platform.letGo(port);
-      }
+      for (const guest of this.#guests) this.#seeOff(guest);
       this.#tidy();
     });
   }
@@ -67,7 +71,8 @@ export class OwnerEnd implements QueueEnd {
     this.#tidy();
   }
 
-  share(isWatched: boolean): QueueLink {
+  share(kind: LinkKind): QueueLink {
+    const isWatched = kind !== 'unwatched';
     if (!this.#storage && this.#state !== 'detached') {
       this.#storage = takeShared(this.#direct.core.storageBytes());
       if (this.#storage) this.#direct.moveTo(this.#storage);
@@ -78,18 +83,19 @@ export class OwnerEnd implements QueueEnd {
       this.#direct.waits = waits;
     }
     const { port1, port2 } = new MessageChannel();
-    this.adopt(port1, isWatched);
+    this.adopt(port1, kind);
     return { spec: this.#spec, waits: this.#direct.waits, port: port2, storage: this.#state === 'detached' ? undefined : this.#storage, isWatched };
   }
 
   /** Serves whoever holds the other end of `port`. */
-  adopt(port: Port, isWatched: boolean): void {
-    const guest = { port, calls: new Map<number, number>(), roles: 0, watch: new AbortController() };
+  adopt(port: Port, kind: LinkKind): void {
+    const isWatched = kind !== 'unwatched', guest: Guest = { port, calls: new Map(), roles: 0, watch: new AbortController() };
     this.#guests.add(guest);
     port.onmessage = ({ data }: MessageEvent<ToOwner>) => this.#serve(guest, data);
+    if (this.#state === 'detached') return this.#seeOff(guest);
     // The queue would end with this thread, so a worker stays for its guests.
-    if (!isWatched || !platform.isWorker() || this.#state === 'detached') platform.letGo(port);
-    if (this.#state === 'detached') return post(port, { type: 'gone', reason: OWNER_GONE });
+    if (!isWatched || !platform.isWorker()) platform.letGo(port);
+    if (kind === 'prompt') guest.reprieve = patiently(() => this.#seeOff(guest), { isBackground: true });
     if (isWatched) void platform.lifeLock().then((lock) => this.#guests.has(guest) && post(port, { type: 'owner', lock }));
     if (this.#deadRoles) this.#direct.lose(0);
     this.#deadRoles = 0;
@@ -98,6 +104,7 @@ export class OwnerEnd implements QueueEnd {
   #serve(guest: Guest, message: ToOwner): void {
     switch (message.type) {
       case 'hello':
+        if (this.#state !== 'detached') guest.reprieve?.();
         platform.watchPort(guest.port, message.lock, guest.watch.signal, () => {
           if (message.party !== undefined) this.#direct.evict(message.party);
           this.#deadRoles |= guest.roles || PRODUCER | CONSUMER;
@@ -105,7 +112,7 @@ export class OwnerEnd implements QueueEnd {
         });
         return post(guest.port, { type: 'welcome' });
       case 'role': return void (guest.roles |= message.role);
-      case 'adopt': return this.adopt(message.port, true);
+      case 'adopt': return this.adopt(message.port, message.kind);
       case 'call': return this.#relay(guest, message);
       case 'abort': return this.abort(guest.calls.get(message.id) ?? 0);
       case 'bye': return this.#remove(guest);
@@ -121,7 +128,20 @@ export class OwnerEnd implements QueueEnd {
     if (calls.has(id)) calls.set(id, number);
   }
 
+  #seeOff(guest: Guest): void {
+    guest.reprieve?.();
+    post(guest.port, { type: 'gone', reason: OWNER_GONE });
+    const timer = setTimeout(() => {
+      this.#isReusable = false;
+      this.#remove(guest);
+    }, PARTING_MS);
+    guest.reprieve = () => clearTimeout(timer);
+    platform.letGo(timer);
+    platform.letGo(guest.port);
+  }
+
   #remove(guest: Guest): void {
+    guest.reprieve?.();
     // The last first, so that no call of the guest's is served with what an earlier one gives up.
     for (const number of [...guest.calls.values()].reverse()) this.abort(number);
     guest.calls.clear();
@@ -144,7 +164,7 @@ export class OwnerEnd implements QueueEnd {
     if (this.#guests.size > 0) return;
     if (this.#state === 'unused') return this.detach();
     if (this.#state !== 'detached' || !this.#storage) return;
-    giveBack(this.#storage);
+    if (this.#isReusable) giveBack(this.#storage);
     this.#storage = undefined;
   }
 }

@@ -1,7 +1,7 @@
 /** The messages between a queue's owner and each thread that has attached to it. */
 
 import type { Report } from '../core/plan.js';
-import type { Call, Reply } from './end.js';
+import type { Call, LinkKind, Reply } from './end.js';
 
 /** A `MessagePort`, or a `BroadcastChannel` to another tab. */
 export interface Port {
@@ -16,7 +16,7 @@ export type ToOwner =
   /** This thread has begun to enqueue, or to dequeue. */
   | { type: 'role'; role: number }
   /** This thread has shared the queue further. */
-  | { type: 'adopt'; port: MessagePort }
+  | { type: 'adopt'; port: MessagePort; kind: LinkKind }
   | { type: 'call'; id: number; call: Call; parcel: Uint8Array | undefined }
   | { type: 'abort'; id: number }
   | { type: 'bye' };

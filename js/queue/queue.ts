@@ -11,7 +11,7 @@ import { ElementReader } from '../tensor/read.js';
 import type { Element, Fields, ValueInput } from '../tensor/types.js';
 import { ParcelWriter } from '../tensor/write.js';
 import { GuestEnd } from './attach.js';
-import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type QueueEnd, type QueueLink, type Reply, type Status, UP_TO } from './end.js';
+import { type Call, ENQUEUE, errorOf, EXACTLY, failWith, isEnd, type LinkKind, type QueueEnd, type QueueLink, type Reply, type Status, UP_TO } from './end.js';
 import { OwnerEnd } from './owner.js';
 import { CONSUMER, PRODUCER } from './protocol.js';
 
@@ -117,7 +117,12 @@ export class Queue<S extends Fields = Fields> implements AsyncIterable<Element<S
 
   /** A handle for one other thread. */
   share(): QueueHandle<S> {
-    const link = this.backing.end.share(true);
+    return this.handle('open');
+  }
+
+  /** @internal */
+  handle(kind: LinkKind): QueueHandle<S> {
+    const link = this.backing.end.share(kind);
     return { link, sharedName: this.backing.sharedName, module: link.storage && loadCore(), transfer: [link.port as never] };
   }
 

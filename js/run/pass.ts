@@ -158,7 +158,7 @@ export class Pass implements Sleeper {
     const session = new Session(blueprint, (error) => this.end(true, error));
     this.#started = { blueprint, session, meters: checked.meters() };
     this.#running = { session, queue, outlet: new Outlet(checked), reader: new ElementReader(blueprint.fields, reuseBuffers) };
-    session.start(place, { workers, memoryBytes, stamps: this.#stamps }, () => queue.share(false));
+    session.start(place, { workers, memoryBytes, stamps: this.#stamps }, () => queue.share('unwatched'));
   }
 
   /** After the last element taken. */

@@ -32,7 +32,7 @@ export async function runInto(dataset: Dataset, { backing: { end, spec } }: Queu
   let session: Session | undefined;
   await new Promise<void>((resolve, reject) => {
     session = new Session(withStage(known, { conform: spec.fields }), reject, resolve);
-    session.start({ ...pass, taken: 0, shortcut: new Uint8Array(0) }, { workers }, () => end.share(true));
+    session.start({ ...pass, taken: 0, shortcut: new Uint8Array(0) }, { workers }, () => end.share('prompt'));
     void aborted(signal).then(resolve);
   }).finally(() => {
     session?.stop();
@@ -57,7 +57,7 @@ function threadsOf(producer: unknown, queue: Queue): Thread[] {
   const spec = producer as unknown as WorkerFunction & { args?: unknown }, threads = checkWorkerFunction('QueueRunner', spec, ['args']);
   return Array.from({ length: threads }, (_, thread) => async (signal) => {
     const { error } = await new UserWorker(spec, signal).run(() => {
-      const handle = queue.share();
+      const handle = queue.handle('prompt');
       return [{ kind: 'produce', name: spec.name, handle, thread, threads, args: spec.args }, handle.transfer];
     });
     if (error) unlessEnd(fromData(error));

@@ -28,7 +28,7 @@ export function lead({ plan, options, from, inputs, output: link, closesOutput }
 
   function recruit(): NonNullable<typeof team> {
     const tasks = new OwnerEnd(NOTES), replies = new OwnerEnd(NOTES);
-    const helpers = Array.from({ length: options.helpers }, () => ({ tasks: tasks.share(false), replies: replies.share(false) }));
+    const helpers = Array.from({ length: options.helpers }, () => ({ tasks: tasks.share('unwatched'), replies: replies.share('unwatched') }));
     post({ type: 'recruit', helpers }, helpers.flatMap(portsOf));
     const collect = async (): Promise<void> => {
       while (await dequeueInto(replies, NEXT_RUN, () => driver.complete()));

@@ -70,14 +70,14 @@ async function shuffleAll({ url, rows, labels }) {
 }
 
 async function churn() {
-  const { LookupTable, textLines } = await import('/dist/index.js'), { range, serve } = await import('/tests/support/page.mjs');
+  const { LookupTable, textLines } = await import('/dist/index.js'), { collectGarbage, range, serve } = await import('/tests/support/page.mjs');
   const { megabytes } = (await import('/tests/support/memory.mjs')).watchMemory(), url = await serve(range(30_000).map((i) => `a b c ${i}`).join('\n'));
   const dataset = textLines(url).map(({ line }) => ({ ids: line.split().lookup(LookupTable.fromArray(['a'])) })).shuffle('all').paddedBatch(100), readings = {};
   async function repeat(name, count, action) {
     readings[name] = [];
     for (let done = 1; done <= count; done++) {
       await action();
-      if (done % 10 === 0) globalThis.gc?.();
+      if (done % 10 === 0) await collectGarbage();
       if (done % (count / 4) === 0) readings[name].push(await megabytes());
     }
   }

@@ -12,7 +12,8 @@ export const INSECURE_HOST = 'insecure.test';
 
 export function launch(name) {
   const common = { executablePath: which(...BROWSERS[name].names), protocolTimeout: 1_800_000 };
-  if (name === 'firefox') return puppeteer.launch({ ...common, browser: 'firefox', extraPrefsFirefox: { 'network.dns.localDomains': INSECURE_HOST } });
+  const extraPrefsFirefox = { 'network.dns.localDomains': INSECURE_HOST, 'dom.testing.testutils.enabled': true };
+  if (name === 'firefox') return puppeteer.launch({ ...common, browser: 'firefox', extraPrefsFirefox });
   const args = ['--disable-quic', '--disable-component-update', '--js-flags=--expose-gc', `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`];
   return puppeteer.launch({ ...common, args: process.getuid?.() === 0 ? [...args, '--no-sandbox'] : args });
 }

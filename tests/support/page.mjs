@@ -61,6 +61,9 @@ export async function serve(content, name = `${Math.random().toString(36).slice(
 
 export const traffic = async (url) => (await fetch(`${url}?stats`)).json();
 
+/** Runs this thread's garbage collector, which browser.mjs exposes. */
+export const collectGarbage = async () => void await (globalThis.gc ? gc() : globalThis.TestUtils.gc());
+
 export async function eventually(check, what) {
   for (let waited = 0; !await check(); waited += 20) {
     assert.isBelow(waited, 10_000, `waited in vain until ${what}`);

@@ -1,5 +1,5 @@
-import { configure, fromIterable, textLines } from '../../../dist/index.js';
-import { assert, collect, column, eventually, fails, range, serve, sleep, traffic, untilError, watchWorkers } from '../../support/page.mjs';
+import { configure, FIFOQueue, fromIterable, QueueRunner, textLines } from '../../../dist/index.js';
+import { assert, collect, collectGarbage, column, eventually, fails, range, serve, sleep, traffic, untilError, watchWorkers } from '../../support/page.mjs';
 
 export const reload = true;
 
@@ -73,22 +73,39 @@ export default {
   },
 
   async 'an iterator that is dropped is closed by the garbage collector'() {
-    if (!globalThis.gc) return 'this browser cannot be made to collect';
     const feed = endless();
     await feed.dataset.iterate().next();
-    await eventually(() => gc() ?? feed.closed, 'the iterator is closed');
+    await eventually(async () => await collectGarbage() ?? feed.closed, 'the iterator is closed');
   },
 
   async 'an iterator that was closed early is collected, and so is its source'() {
-    if (!globalThis.gc) return 'this browser cannot be made to collect';
     const use = async () => {
-      const blob = new Blob(['a\n'.repeat(5000)]), iterator = textLines(blob).iterate();
+      const bytes = new TextEncoder().encode(LINE), iterator = textLines(bytes).iterate();
       await iterator.next();
       await iterator.return();
-      return [new WeakRef(iterator), new WeakRef(blob)];
+      return [new WeakRef(iterator), new WeakRef(bytes)];
     };
     const held = await use();
-    await eventually(() => gc() ?? held.every((item) => !item.deref()), 'both are collected');
+    await eventually(async () => await collectGarbage() ?? held.every((item) => !item.deref()), 'both are collected');
+  },
+
+  async 'the buffers of runs and queues whose worker died are freed'({ isolated }) {
+    if (!isolated) return 'there are no shared buffers';
+    const workers = watchWorkers(), held = [], rows = textLines(new Blob([LINE])).repeat();
+    globalThis.SharedArrayBuffer = new Proxy(SharedArrayBuffer, { construct: (type, args) => held[held.push(new WeakRef(new type(...args))) - 1].deref() });
+    async function use() {
+      const iterator = rows.iterate(), queue = new FIFOQueue({ capacity: 9, fields: { line: 'string' } });
+      await iterator.next();
+      await eventually(() => workers.every(({ messages }) => messages.includes('alive')), 'the workers are watched');
+      for (const worker of workers.splice(0)) worker.terminate();
+      const coordinator = new QueueRunner(queue, [rows]).start();
+      await untilError(iterator);
+      queue.release();
+      await coordinator.join().catch(() => {});
+    }
+    for (const _ of range(8)) await use();
+    assert.isAbove(held.length, 8);
+    await eventually(async () => await collectGarbage() ?? held.filter((item) => item.deref()).length < 4, 'they are collected');
   },
 
   async 'iterators that are left open do not pile up, and each still goes on where it was'({ isolated }) {
