@@ -17,6 +17,13 @@ export const ADD_ONS = fs.readdirSync(path.join(ROOT, 'addons')).filter((name) =
 const TARGET_DIR = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? 'target');
 
 /**
+ * For the add-ons. LLVM inlines a library's function of almost any size into its only caller. A browser then takes up to
+ * 100 ms to optimise the result, cold paths and all, while the job runs. The bonus for an only caller cannot be set, so
+ * these are LLVM's other costs and thresholds, each 20 times its default.
+ */
+const LESS_INLINING = ['inline-instr-cost=100', 'inline-call-penalty=500', 'inline-threshold=5000', 'inlinehint-threshold=6500'].map((flag) => `-Cllvm-args=-${flag}`);
+
+/**
  * Gives the path of a crate's module.
  * @param {string} folder
  * @param {string} crate
@@ -26,7 +33,8 @@ function compile(folder, crate) {
   // Panic messages name source files, and the package should not say where they lay on this machine.
   const { packages } = JSON.parse(output('cargo', ['metadata', ...common, '--format-version=1', '--filter-platform', TARGET]) ?? '');
   const folders = new Set(packages.filter((one) => one.source).map((one) => path.resolve(one.manifest_path, '../..')));
-  const flags = JSON.stringify([...folders, ...folder === '.' ? [] : [ROOT]].map((prefix) => `--remap-path-prefix=${prefix}=`));
+  const remaps = [...folders, ...folder === '.' ? [] : [ROOT]].map((prefix) => `--remap-path-prefix=${prefix}=`);
+  const flags = JSON.stringify([...remaps, ...folder === '.' ? [] : LESS_INLINING]);
   run('cargo', ['build', '--quiet', '--release', ...common, '--target', TARGET, '--target-dir', TARGET_DIR, '--config', `target.${TARGET}.rustflags=${flags}`]);
   return path.join(TARGET_DIR, TARGET, `release/${crate}.wasm`);
 }
