@@ -8,9 +8,6 @@ import { type FieldTarget, ParcelWriter } from '../tensor/write.js';
 
 export type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
-/** The longest that the user's iterator runs without a break. */
-const SLICE_MS = 4;
-
 /** Gathers elements into parcels. It never holds one back to wait for more, so a live feed has no delay. */
 export class ElementFeed implements BlockSource {
   readonly #iterator: AnyIterator;
@@ -44,7 +41,6 @@ export class ElementFeed implements BlockSource {
   }
 
   async #fill(): Promise<void> {
-    const deadline = Date.now() + SLICE_MS;
     try {
       do {
         const next = this.#iterator.next(), result = 'then' in next ? await next : next;
@@ -52,7 +48,7 @@ export class ElementFeed implements BlockSource {
         if (this.#ended) return;
         this.#add(result.value);
         if (this.#writer.rows === 1) this.#onFirst?.();
-      } while (this.#writer.byteLength < BLOCK_BYTES && Date.now() < deadline);
+      } while (this.#writer.byteLength < BLOCK_BYTES && !isPauseDue());
     } catch (error) {
       this.close();
       this.#ended = { failed: true, error };

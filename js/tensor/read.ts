@@ -15,9 +15,8 @@ let decoder: TextDecoder | undefined;
 
 function readTexts(isString: boolean, lengths: Int32Array, bytes: Uint8Array): string[] | Uint8Array[] {
   decoder ??= new TextDecoder('utf-8', { ignoreBOM: true });
-  const all = isString ? decoder.decode(bytes) : bytes, texts = [];
-  let at = 0;
-  for (const length of lengths) texts.push(all.slice(at, at += length));
+  const all = isString ? decoder.decode(bytes) : bytes, texts = new Array<unknown>(lengths.length);
+  for (let i = 0, at = 0; i < lengths.length; i++) texts[i] = all.slice(at, at += lengths[i] as number);
   return texts as string[] | Uint8Array[];
 }
 

@@ -52,7 +52,8 @@ export function lead({ plan, options, from, inputs, output: link, closesOutput }
   const report = (): void => post({ type: 'reading', tallies: driver.tallies(), sentBytes, mayBeLive: [...driver.unsized].some((input) => 'location' in (inputs[input] ?? {})) });
 
   async function run(): Promise<void> {
-    const sent: Promise<void>[] = [];
+    // A user's queue may hold less than a parcel, so the next one is made while it drains.
+    const sent: Promise<void>[] = [], credits = link.storage ? Number(!closesOutput) : PORT_CREDITS;
     const reporting = closesOutput ? setInterval(report, REPORT_MS) : undefined;
     let error: ErrorData | undefined;
     try {
@@ -62,7 +63,7 @@ export function lead({ plan, options, from, inputs, output: link, closesOutput }
         sentBytes += tray.length();
         const enqueued = send(output, ENQUEUE);
         enqueued.catch(ignore);
-        return sent.push(enqueued) > (link.storage ? 0 : PORT_CREDITS) ? sent.shift() : undefined;
+        return sent.push(enqueued) > credits ? sent.shift() : undefined;
       }).finally(() => {
         clearInterval(reporting);
         report();

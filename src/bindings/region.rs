@@ -3,7 +3,7 @@
 use js_sys::{ArrayBuffer, Int32Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use crate::queue::{MAX_BYTES, Memory};
+use crate::queue::{Block, MAX_BYTES, Memory};
 
 // These do what `js_sys::Atomics` does, without its wrapper for exceptions, which doubles the cost of a call.
 #[wasm_bindgen]
@@ -36,6 +36,12 @@ extern "C" {
     fn set_bytes(this: &View, bytes: &[u8], at: u32);
 }
 
+#[wasm_bindgen(module = "/src/bindings/blocks.js")]
+extern "C" {
+    fn gather(storage: &Int32Array, blocks: &[u32], packed: &mut [i32]);
+    fn scatter(storage: &Int32Array, blocks: &[u32], packed: &[i32]);
+}
+
 pub struct Region {
     storage: Storage,
     /// Views of fixed length, which Chromium reads five times as fast as ones that track the buffer.
@@ -47,7 +53,7 @@ pub struct Region {
 impl Region {
     pub fn new(storage: Storage) -> Self {
         let len = storage.byte_length();
-        let words = Int32Array::new_with_byte_offset_and_length(&storage, 0, 64);
+        let words = Int32Array::new_with_byte_offset_and_length(&storage, 0, len / 4);
         Self {
             bytes: Uint8Array::new_with_byte_offset_and_length(&storage, 0, len).unchecked_into(),
             storage,
@@ -76,6 +82,12 @@ impl Region {
         if end > self.len {
             *self = Self::new(self.storage.clone());
         }
+    }
+
+    /// Reaches the blocks, and gives them as `blocks.js` takes them.
+    fn list(&mut self, blocks: &[Block]) -> Vec<u32> {
+        self.reach(blocks.iter().fold(0, |end, block| end.max(block.at + block.len)));
+        blocks.iter().map(|block| [block.at, block.len]).collect::<Vec<_>>().into_flattened()
     }
 }
 
@@ -115,6 +127,17 @@ impl Memory for Region {
     fn write(&mut self, at: u32, bytes: &[u8]) {
         self.reach(at + bytes.len() as u32);
         self.bytes.set_bytes(bytes, at);
+    }
+
+    fn gather(&mut self, blocks: &[Block], out: &mut Vec<u8>) {
+        let (list, start) = (self.list(blocks), out.len());
+        out.resize(start + blocks.iter().map(|block| block.len as usize).sum::<usize>(), 0);
+        gather(&self.words, &list, bytemuck::cast_slice_mut(&mut out[start..]));
+    }
+
+    fn scatter(&mut self, blocks: &[Block], bytes: &[u8]) {
+        let list = self.list(blocks);
+        scatter(&self.words, &list, bytemuck::cast_slice(bytes));
     }
 
     fn reserve(&mut self, len: u32) -> bool {

@@ -1,9 +1,10 @@
 //! This thread's lookup tables, which plans name by number.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
 use wasm_bindgen::prelude::*;
 
 use super::{from_js, tray};
@@ -13,7 +14,7 @@ use crate::table::{Table, TableBuilder};
 use crate::wire;
 
 thread_local! {
-    static TABLES: RefCell<BTreeMap<u32, Rc<Table>>> = const { RefCell::new(BTreeMap::new()) };
+    static TABLES: RefCell<HashMap<u32, Rc<Table>, FixedState>> = RefCell::default();
 }
 
 pub fn get(id: u32) -> Rc<Table> {

@@ -11,7 +11,8 @@ use wide::u8x16;
 use super::{Buffer, Column, StringsBuilder};
 
 const VECTOR: usize = 16;
-const STEP: usize = 8 * VECTOR;
+/// A run is copied fastest if its source goes on for this long.
+pub const STEP: usize = 8 * VECTOR;
 /// Longer runs are left to the host.
 const SHORT: usize = 8 * STEP;
 
@@ -20,6 +21,12 @@ pub struct Appender(Vec<u8>);
 impl Appender {
     pub fn with_capacity(bytes: usize) -> Self {
         Self(Vec::with_capacity(bytes + STEP))
+    }
+
+    /// With room for `more`.
+    pub fn after(mut bytes: Vec<u8>, more: usize) -> Self {
+        bytes.reserve(more + STEP);
+        Self(bytes)
     }
 
     #[inline(always)]
@@ -95,6 +102,10 @@ impl Appender {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn into_vec(self) -> Vec<u8> {
+        self.0
     }
 
     pub fn finish(self) -> Bytes {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use wide::u64x2;
 
 use super::{Buffer, Column, DType};
 
@@ -63,8 +64,16 @@ impl Strings {
         Column::Strings(self.clone()).select([range]).strings().clone()
     }
 
+    #[inline(never)]
     pub fn text_bytes(&self) -> usize {
-        self.spans.iter().fold(0, |sum: usize, [start, end]| sum.saturating_add((end - start) as usize))
+        let ((fours, rest), mut sums) = (self.spans.as_chunks::<4>(), u64x2::ZERO);
+        let lengths = |spans: u64x2| (spans >> 32u32) - (spans & u64x2::splat(u32::MAX.into()));
+        for &four in fours {
+            let [first, second]: [u64x2; 2] = bytemuck::cast(four);
+            sums += lengths(first) + lengths(second);
+        }
+        let sum = rest.iter().fold(sums.as_array().iter().sum(), |sum: u64, [start, end]| sum + u64::from(end - start));
+        usize::try_from(sum).unwrap_or(usize::MAX)
     }
 }
 

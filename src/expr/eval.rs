@@ -1,8 +1,10 @@
 //! Computes values over a chunk, each at most once and only if an output needs it.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ops::Range;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
 
 use super::value::{Rule, Value};
 use crate::column::boxed::{inside, outside};
@@ -16,7 +18,7 @@ pub struct Frame<'a> {
     luck: Luck,
     rows: usize,
     parent: Option<(&'a Frame<'a>, &'a [Range<usize>])>,
-    known: RefCell<BTreeMap<usize, Column>>,
+    known: RefCell<HashMap<usize, Column, FixedState>>,
 }
 
 impl<'a> Frame<'a> {

@@ -50,22 +50,31 @@ pub fn reshape(value: &Value, shape: &[Dim]) -> Result<Value> {
             .collect();
     }
     let is_sparse = value.ty.kind == Kind::Sparse;
+    let is_fixed = !is_sparse && dims.iter().all(Option::is_some);
     let ty =
         Type { kind: if is_sparse { Kind::Sparse } else { Kind::Dense }, ..Type::dense(value.ty.dtype, dims.clone()) };
     let reshaped = Value::call(ty, &[value], move |inputs| {
         let (column, offsets, mut shapes, mut indices) = (&inputs[0], inputs[0].leaf_offsets(), Vec::new(), Vec::new());
+        let (mut shape, mut solved_for) = (Vec::new(), None);
         for row in 0..column.len() {
             let count = if is_sparse { volume(column.shape_of(row)) } else { (offsets[row + 1] - offsets[row]).into() };
-            let shape = solve(&dims, count).map_err(|error| error.at_index(row))?;
+            if solved_for.replace(count) != Some(count) {
+                shape = solve(&dims, count).map_err(|error| error.at_index(row))?;
+            }
+            if is_fixed {
+                continue;
+            }
             for index in is_sparse.then(|| entries(column, row)).into_iter().flatten() {
                 let flat = flat_index(index, column.shape_of(row));
                 indices.extend(
                     (0..shape.len()).map(|axis| (flat / volume(&shape[axis + 1..]) % u64::from(shape[axis])) as u32),
                 );
             }
-            shapes.extend(shape);
+            shapes.extend(&shape);
         }
-        Ok(if is_sparse {
+        Ok(if is_fixed {
+            Column::dense(column.len(), &dims.iter().flatten().copied().collect::<Vec<_>>(), column.leaf().clone())
+        } else if is_sparse {
             let counts: Vec<_> = offsets.windows(2).map(|pair| (pair[1] - pair[0]) as usize).collect();
             Column::sparse(column.leaf().clone(), &counts, shapes, indices, dims.len())
         } else {

@@ -207,6 +207,9 @@ impl<M: Memory> Handle<M> {
         for (ticket, outcome) in outcomes.iter().filter(|(ticket, _)| ticket.party == party) {
             let reply = match (outcome, &self.log.state.failure) {
                 (Outcome::Done, _) => Reply::Done,
+                (Outcome::Rows(pieces), _) if pieces.len() > 1 && pieces.iter().all(Piece::is_single) => {
+                    Reply::Rows(self.read_singles(pieces))
+                }
                 (Outcome::Rows(pieces), _) => {
                     let mut portions = Vec::with_capacity(pieces.len());
                     pieces.iter().for_each(|piece| self.read(piece, &mut portions));
@@ -239,6 +242,15 @@ impl<M: Memory> Handle<M> {
         let mut bytes = Vec::with_capacity(len as usize);
         self.log.memory.read(at, len, &mut bytes);
         bytes.into()
+    }
+
+    fn read_singles(&mut self, pieces: &[Piece]) -> Vec<Portion> {
+        let mut bytes = Vec::new();
+        self.log.memory.gather(&pieces.iter().map(|piece| piece.block).collect::<Vec<_>>(), &mut bytes);
+        let mut bytes = Bytes::from(bytes);
+        let portion =
+            |&Piece { run, block, .. }| Portion { run, parcel: bytes.split_to(block.len as usize), rows: 0..1 };
+        pieces.iter().map(portion).collect()
     }
 
     fn read(&mut self, &Piece { block, run, run_rows, first, rows, is_series, .. }: &Piece, out: &mut Vec<Portion>) {

@@ -53,6 +53,8 @@ pub struct Log<M> {
     /// Operations applied to `state` since the last commit.
     unsaved: Vec<u8>,
     scratch: Vec<u8>,
+    /// Where the parts of the last enqueue went.
+    placed: Vec<Block>,
     /// Whether some other party has something new to collect.
     wake_others: bool,
 }
@@ -65,8 +67,20 @@ impl<M: Memory> Log<M> {
     /// Joins the queue in `memory`, which is all zeros if the queue is new.
     pub fn join(memory: M, policy: Policy) -> Self {
         let (party, state) = (memory.add(PARTIES, 1) + 1, State::new(HEADER_BYTES));
-        let (block, unsaved, scratch) = Default::default();
-        Self { memory, policy, party, state, generation: 0, block, head: 0, unsaved, scratch, wake_others: false }
+        let (block, unsaved, scratch, placed) = Default::default();
+        Self {
+            memory,
+            policy,
+            party,
+            state,
+            generation: 0,
+            block,
+            head: 0,
+            unsaved,
+            scratch,
+            placed,
+            wake_others: false,
+        }
     }
 
     /// Takes the lock and brings `state` up to date. Spins at most `tries` times, and never blocks.
@@ -148,11 +162,15 @@ impl<M: Memory> Log<M> {
 
     /// Under the lock: applies an operation. An enqueue's parts lie end to end in `payload`.
     /// Before an enqueue, make room and commit: what this thread has freed is not free until then.
-    pub fn append(&mut self, op: &Op, mut payload: &[u8]) {
+    pub fn append(&mut self, op: &Op, payload: &[u8]) {
         let outcomes = self.state.outcomes.len();
-        self.state.apply(&self.policy, op, |block| {
-            self.memory.write(block.at, payload.split_off(..block.len as usize).expect("the parts fill the payload"));
-        });
+        self.placed.clear();
+        self.state.apply(&self.policy, op, |block| self.placed.push(block));
+        match self.placed[..] {
+            [] => {}
+            [block] => self.memory.write(block.at, payload),
+            _ => self.memory.scatter(&self.placed, payload),
+        }
         // An eviction also removes outcomes, so its new ones may be anywhere.
         let new = if let Op::Evict { .. } = op {
             &self.state.outcomes

@@ -1,5 +1,7 @@
 //! What a queue needs of the memory that its threads share.
 
+use super::Block;
+
 /// The most that one queue's storage may grow to.
 pub const MAX_BYTES: u32 = 1 << 30;
 
@@ -18,6 +20,16 @@ pub trait Memory {
     /// Appends `len` bytes to `out`.
     fn read(&mut self, at: u32, len: u32, out: &mut Vec<u8>);
     fn write(&mut self, at: u32, bytes: &[u8]);
+    /// Like `read` for each block. Their lengths are multiples of 8.
+    fn gather(&mut self, blocks: &[Block], out: &mut Vec<u8>) {
+        blocks.iter().for_each(|block| self.read(block.at, block.len, out));
+    }
+    /// Likewise for `write`. The blocks' bytes lie end to end.
+    fn scatter(&mut self, blocks: &[Block], mut bytes: &[u8]) {
+        for block in blocks {
+            self.write(block.at, bytes.split_off(..block.len as usize).expect("the blocks fill the bytes"));
+        }
+    }
     /// Grows to at least `len` bytes. Returns false if the platform refuses.
     fn reserve(&mut self, len: u32) -> bool;
 }

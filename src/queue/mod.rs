@@ -22,6 +22,7 @@ mod store;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
 
+pub use arena::Block;
 pub use handle::{Call, Handle, Reply};
 pub use log::{SIGNAL, Wait};
 pub use memory::{MAX_BYTES, Memory};

@@ -83,13 +83,8 @@ impl Shaper {
             Some(index) => ranks(&chunk.fields[index]).map_err(|error| error.in_field(&self.fields[index].name))?,
             None => vec![0; chunk.rows],
         };
-        let mut element = Vec::new();
-        let parts = priorities.into_iter().enumerate().map(|(row, priority)| {
-            wire::write_elements(&self.fields, &chunk, row..row + 1, &mut element);
-            parcel.extend_from_slice(&element);
-            Part { len: element.len() as u32, rows: 1, priority }
-        });
-        Ok(parts.collect())
+        let lens = wire::write_singles(&self.fields, &chunk, parcel);
+        Ok(lens.into_iter().zip(priorities).map(|(len, priority)| Part { len, rows: 1, priority }).collect())
     }
 
     /// Whether rows can be taken many at a time. It is asked first, so that a refusal loses none.
@@ -116,6 +111,7 @@ impl Shaper {
         let mut parcel = Vec::new();
         if portions.iter().all(|portion| wire::header(&portion.parcel) == (Form::Elements, portion.rows.len())) {
             wire::start(&mut parcel, Form::Elements, portions.iter().map(|portion| portion.rows.len()).sum());
+            parcel.reserve(portions.iter().map(|portion| portion.parcel.len()).sum());
             portions.iter().for_each(|portion| parcel.extend_from_slice(&portion.parcel[wire::HEADER_BYTES..]));
         } else {
             let chunks = portions.into_iter().map(|portion| self.open(portion)).collect::<Result<Vec<_>>>()?;

@@ -30,6 +30,11 @@ impl Piece {
         head
     }
 
+    /// Whether its block is a short parcel of just this row, which can be copied along with others.
+    pub fn is_single(&self) -> bool {
+        self.run_rows == 1 && self.block.len <= 512 && self.block.len.is_multiple_of(8)
+    }
+
     fn bytes(&self) -> u64 {
         match self.run_rows {
             1 => self.block.len.into(),
@@ -88,6 +93,12 @@ impl Store {
         self.bytes += piece.bytes();
     }
 
+    /// The last piece takes its place. `swap_remove_back` would swap them a few bytes at a time.
+    fn remove(&mut self, index: usize) -> Option<Piece> {
+        let last = self.pieces.pop_back()?;
+        Some(self.pieces.get_mut(index).map_or(last, |piece| std::mem::replace(piece, last)))
+    }
+
     /// The next rows, at most `rows` of them. The store must not be empty.
     pub fn take(&mut self, order: &Order, rows: u32) -> Piece {
         let piece = match order {
@@ -95,10 +106,10 @@ impl Store {
             Order::Fifo => self.pieces.pop_front(),
             Order::Random { seed, .. } => {
                 self.draws += 1;
-                self.pieces.swap_remove_back(Key::new(*seed).below(self.draws, self.rows) as usize)
+                self.remove(Key::new(*seed).below(self.draws, self.rows) as usize)
             }
             Order::Priority { .. } => {
-                let lowest = self.pieces.swap_remove_back(0);
+                let lowest = self.remove(0);
                 sift_down(self.pieces.make_contiguous());
                 lowest
             }

@@ -4,10 +4,11 @@ mod index;
 mod vocabulary;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
 use serde::Deserialize;
 use wide::i32x16;
 
@@ -38,7 +39,7 @@ pub struct Table {
     unknown: Unknown,
     first_bucket: i32,
     /// If there are `ids`: the place of the first word with each.
-    places: OnceCell<BTreeMap<i64, usize>>,
+    places: OnceCell<HashMap<i64, usize, FixedState>>,
 }
 
 impl Table {
@@ -74,7 +75,7 @@ impl Table {
 
     pub fn word(&self, id: i64) -> Option<&[u8]> {
         let by_id = || {
-            let mut places = BTreeMap::new();
+            let mut places = HashMap::default();
             self.ids.iter().enumerate().rev().for_each(|(place, &id)| _ = places.insert(id.into(), place));
             places
         };

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::stencil::Stencil;
 use super::tensor::head;
-use super::{Form, align, put_word, put_words, start};
+use super::{Form, HEADER_BYTES, align, put_word, put_words, start};
 use crate::column::utf8::utf16_units;
 use crate::column::{Chunk, Column, DType, Field, Kind, Span, Type};
 
@@ -15,9 +16,37 @@ const LEAST_LENT: usize = 256;
 /// Replaces `out` with a parcel that holds the given rows of `chunk`.
 pub fn write_elements(fields: &[Field], chunk: &Chunk, rows: Range<usize>, out: &mut Vec<u8>) {
     start(out, Form::Elements, rows.len());
-    for row in rows {
-        fields.iter().zip(&chunk.fields).for_each(|(field, column)| write_tensor(&field.ty, column, row, false, out));
+    for row in rows.clone() {
+        write_element(fields, chunk, row, out);
+        if row == rows.start
+            && let Some(stencil) = Stencil::new(fields, out, rows.len())
+        {
+            return stencil.write(chunk, row + 1..rows.end, HEADER_BYTES, out);
+        }
     }
+}
+
+/// Replaces `out` with a parcel for each row of `chunk`, end to end, and gives their lengths.
+pub fn write_singles(fields: &[Field], chunk: &Chunk, out: &mut Vec<u8>) -> Vec<u32> {
+    let mut lens = Vec::with_capacity(chunk.rows);
+    out.clear();
+    for row in 0..chunk.rows {
+        let start = out.len();
+        put_words(out, &[Form::Elements as u32, 1]);
+        write_element(fields, chunk, row, out);
+        lens.push((out.len() - start) as u32);
+        if row == 0
+            && let Some(stencil) = Stencil::new(fields, out, chunk.rows)
+        {
+            stencil.write(chunk, 1..chunk.rows, 0, out);
+            return lens.repeat(chunk.rows);
+        }
+    }
+    lens
+}
+
+fn write_element(fields: &[Field], chunk: &Chunk, row: usize, out: &mut Vec<u8>) {
+    fields.iter().zip(&chunk.fields).for_each(|(field, column)| write_tensor(&field.ty, column, row, false, out));
 }
 
 /// Each level of a nested column, with the lists in it that belong to `row`.
@@ -78,15 +107,14 @@ fn write_values(dtype: DType, leaf: &Column, range: Range<usize>, out: &mut Vec<
     let packed;
     let data = match leaf {
         Column::Numbers { data, .. } => &data[range.start * dtype.width()..range.end * dtype.width()],
-        _ if range.len() == 1 => {
-            let text = leaf.strings().get(range.start);
-            write_lengths(dtype, text, &[[0, text.len() as u32]], out);
-            text
-        }
         _ => {
-            packed = leaf.strings().packed(range);
-            write_lengths(dtype, &packed.bytes, &packed.spans, out);
-            &packed.bytes
+            let (bytes, spans) = (&leaf.strings().bytes, &leaf.strings().spans[range.clone()]);
+            if spans.windows(2).all(|pair| pair[0][1] == pair[1][0]) {
+                write_lengths(dtype, bytes, spans, out)
+            } else {
+                packed = leaf.strings().packed(range);
+                write_lengths(dtype, &packed.bytes, &packed.spans, out)
+            }
         }
     };
     align(out);
@@ -95,8 +123,15 @@ fn write_values(dtype: DType, leaf: &Column, range: Range<usize>, out: &mut Vec<
     data.len()
 }
 
+/// For spans that lie end to end. Returns all their text.
 #[inline(never)]
-fn write_lengths(dtype: DType, bytes: &[u8], spans: &[Span], out: &mut Vec<u8>) {
-    let are_bytes = dtype == DType::Bytes || bytes.is_ascii();
-    spans.iter().for_each(|&span| put_word(out, if are_bytes { span[1] - span[0] } else { utf16_units(bytes, span) }));
+fn write_lengths<'a>(dtype: DType, bytes: &'a [u8], spans: &[Span], out: &mut Vec<u8>) -> &'a [u8] {
+    let text =
+        spans.first().zip(spans.last()).map_or(&[][..], |(first, last)| &bytes[first[0] as usize..last[1] as usize]);
+    let (are_bytes, start) = (dtype == DType::Bytes || text.is_ascii(), out.len());
+    out.resize(start + 4 * spans.len(), 0);
+    for (word, &span) in out[start..].as_chunks_mut().0.iter_mut().zip(spans) {
+        *word = if are_bytes { span[1] - span[0] } else { utf16_units(bytes, span) }.to_le_bytes();
+    }
+    text
 }

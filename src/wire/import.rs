@@ -2,6 +2,7 @@
 
 use std::iter::repeat_n;
 
+use super::stencil::Stencil;
 use super::tensor::Tensor;
 use super::{Form, HEADER_BYTES, Reader, header};
 use crate::column::{Chunk, Column, DType, Field, Kind, StringsBuilder, Type};
@@ -44,6 +45,11 @@ pub fn is_one_batch(fields: &[Field], parcel: &[u8]) -> bool {
 
 /// The rows of a parcel of tensors. If one is bad, those known to be good, and an error with the bad one's position.
 pub fn import(fields: &[Field], parcel: &[u8]) -> (Chunk, Option<Error>) {
+    if let (Form::Elements, rows) = header(parcel)
+        && let Some(fields) = Stencil::new(fields, parcel, rows).and_then(|stencil| stencil.read(fields, parcel, rows))
+    {
+        return (Chunk { rows, fields, origins: Vec::new() }, None);
+    }
     let mut columns: Vec<_> = fields.iter().map(|field| ColumnBuilder::new(&field.ty)).collect();
     let fault = walk(fields, parcel, |field, tensor| columns[field].push(tensor)).err();
     let rows = columns.iter().map(|column| column.rows).min().unwrap_or(0);

@@ -7,13 +7,14 @@ pub mod chunk;
 mod export;
 mod import;
 pub mod note;
+mod stencil;
 mod tensor;
 
 use bytes::Bytes;
 
 use crate::column::{Chunk, Field, buffer};
 use crate::error::{Error, Result};
-pub use export::{lend, write_elements, write_tensor};
+pub use export::{lend, write_elements, write_singles, write_tensor};
 pub use import::{check, import, is_one_batch};
 
 pub const HEADER_BYTES: usize = 8;

@@ -1,5 +1,5 @@
 use millrace::column::collate::Collation;
-use millrace::column::{Chunk, Column, DType, Kind, Scalar, Type, numbers, offsets_of};
+use millrace::column::{Chunk, Column, DType, Field, Kind, Scalar, Type, numbers, offsets_of};
 use millrace::wire;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -41,6 +41,27 @@ proptest! {
         let skipped = chunk.rows / 3;
         wire::pack(&chunk.slice(skipped..chunk.rows), &mut parcel);
         prop_assert_eq!(cells(&wire::open_whole(&[], parcel.into()).unwrap().fields[0]), &expected[skipped..]);
+    }
+
+    #[test]
+    fn many_elements_of_one_shape_are_written_as_each_is_alone(
+        (dtype, _) in rows(), count in 1..40usize, skipped in 0..3usize, shapes in prop::collection::vec(prop::collection::vec(0..9u32, 0..3), 1..4),
+    ) {
+        let field = |shape: &Vec<u32>| Field { name: String::new(), ty: Type::dense(dtype, shape.iter().copied().map(Some).collect()), axes: None };
+        let column = |shape: &Vec<u32>| {
+            let values = (0..(skipped + count) * shape.iter().product::<u32>() as usize).map(|value| value as u8).collect();
+            Column::dense(skipped + count, shape, lists(dtype, &[values]).leaf().clone())
+        };
+        let (fields, all): (Vec<_>, _) = (shapes.iter().map(field).collect(), Chunk::read_from(0, 0, skipped + count, shapes.iter().map(column).collect()));
+        let (chunk, [mut together, mut singles, mut one]) = (all.slice(skipped..all.rows), Default::default());
+        let alone: Vec<Vec<u8>> = (0..count).map(|row| { wire::write_elements(&fields, &chunk, row..row + 1, &mut one); one.clone() }).collect();
+
+        let lens = wire::write_singles(&fields, &chunk, &mut singles);
+        prop_assert_eq!((lens, singles), (alone.iter().map(|parcel| parcel.len() as u32).collect(), alone.concat()));
+        wire::write_elements(&fields, &all, skipped..all.rows, &mut together);
+        prop_assert_eq!(&together[wire::HEADER_BYTES..], alone.iter().flat_map(|parcel| &parcel[wire::HEADER_BYTES..]).copied().collect::<Vec<_>>());
+        let opened = wire::open_whole(&fields, together.into()).unwrap();
+        prop_assert_eq!(opened.fields.iter().map(cells).collect::<Vec<_>>(), chunk.fields.iter().map(cells).collect::<Vec<_>>());
     }
 
     #[test]

@@ -116,6 +116,23 @@ export default {
     assert.deepEqual(await drain(urgent), [-Infinity, -2, -0.25, 0.5, 3]);
   },
 
+  'rows of any size stay whole when a queue reorders them': onBothEnds(async (reach) => {
+    for (const width of [1, 3, 100, 129, 1000]) {
+      const options = { capacity: 300, fields: { x: { dtype: 'int32', shape: [width] }, rank: 'int32' } }, rank = range(300).map((row) => row * 7 % 300);
+      for (const owned of [new RandomShuffleQueue(options), new PriorityQueue({ ...options, priorityField: 'rank' })]) {
+        const queue = await reach(owned), seen = [];
+        await queue.enqueueMany({ x: rank.map((row) => range(width).map((i) => row * width + i)), rank });
+        for (const count of [1, 2, 97, 200]) {
+          const { x, rank: ranks } = await queue.dequeueMany(count);
+          assert.isTrue(x.data.every((value, i) => value === ranks.data[Math.floor(i / width)] * width + i % width));
+          seen.push(...ranks.data);
+        }
+        assert.deepEqual(owned instanceof PriorityQueue ? seen : seen.sort((a, b) => a - b), range(300));
+        await queue.close();
+      }
+    }
+  }),
+
   async 'large elements come out whole, each on a buffer of its own'() {
     const queue = new FIFOQueue({ capacity: 1, fields: { x: { dtype: 'int32', shape: [100_000] } } }), arrays = [];
     for (const value of range(60)) {
