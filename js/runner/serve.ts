@@ -44,7 +44,8 @@ export function serve(functions: Record<string, (argument: never) => unknown>): 
     const result: JobResult = { parcels: [] };
     void perform(functions, data.job, result.parcels)
       .catch((thrown: unknown) => { result.error = toData(thrown); })
-      .then(() => send({ millrace: 'done', id: data.id, ...result }, result.parcels.map((parcel) => parcel.buffer)));
+      .then(() => send({ millrace: 'done', id: data.id, ...result }, result.parcels.map((parcel) => parcel.buffer)))
+      .catch((thrown: unknown) => send({ millrace: 'done', id: data.id, parcels: [], error: toData(thrown) }));
   });
   announce();
 }
