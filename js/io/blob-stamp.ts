@@ -7,7 +7,11 @@ export const SMALL_BYTES = 1 << 20;
 const THOROUGH_BYTES = 16 << 20;
 const SAMPLES = 16, SAMPLE_BYTES = 4096;
 
-const bytesOf = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
+export async function bytesOf(blob: Blob): Promise<Uint8Array> {
+  const bytes = new Uint8Array(await blob.arrayBuffer());
+  if (bytes.length !== blob.size) throw new Error(`only ${bytes.length} of ${blob.size} bytes came`);
+  return bytes;
+}
 
 /** All of a small blob. Of a large one, its start, its end and evenly spaced pieces between, in one read. */
 export function sampleOf(blob: Blob): Promise<Uint8Array> {

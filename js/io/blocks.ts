@@ -1,8 +1,7 @@
 /** Inputs as a series of blocks. */
 
-import { invalid, messageOf, MillraceError } from '../errors.js';
+import { invalid, MillraceError } from '../errors.js';
 import { describe } from '../options.js';
-import { sampleOf, SMALL_BYTES, stampOfSample } from './blob-stamp.js';
 import type { FetchOptions } from './http/options.js';
 
 export interface BlockSource {
@@ -128,28 +127,4 @@ export function streamSource(stream: ReadableStream<unknown>): BlockSource {
       close: () => void reader.cancel().catch(ignore),
     };
   }
-}
-
-/** Explains why a file could not be read. */
-export function unreadable(cause: unknown): never {
-  if (cause instanceof MillraceError) throw cause;
-  const name = cause instanceof DOMException ? cause.name : '';
-  const code = name === 'NotFoundError' ? 'NOT_FOUND' : name === 'NotAllowedError' ? 'PERMISSION_DENIED' : 'DATA_LOSS';
-  throw new MillraceError(code, `the file cannot be read; it may have changed or moved since it was chosen (${messageOf(cause)})`);
-}
-
-/** Reads a `Blob`, or the file that a handle gives. An extent at its start or its end has a stamp. */
-export function fileSource(file: Blob | Promise<Blob>, { start, end }: Extent): BlockSource {
-  let size = 0, sample: Uint8Array | undefined;
-  const opened = Promise.resolve(file).then(async (blob) => {
-    ({ size } = blob);
-    if (start <= 0) sample = await sampleOf(blob);
-    return sample && size <= SMALL_BYTES ? bytesSource(sample, { start, end }) : streamSource(blob.slice(start, end).stream());
-  });
-  return {
-    // Those who want only the size do not pay for the hash.
-    about: () => ({ size, get stamp() { return sample && stampOfSample(size, sample); } }),
-    read: () => opened.then((source) => source.read()).catch(unreadable),
-    close: () => void opened.then((source) => source.close(), ignore),
-  };
 }

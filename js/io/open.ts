@@ -1,5 +1,6 @@
 import { platform } from '../platform/platform.js';
-import { type BlockSource, type Extent, fileSource, type Location } from './blocks.js';
+import { fileSource } from './blob.js';
+import type { BlockSource, Extent, Location } from './blocks.js';
 import { HttpSource } from './http.js';
 
 export function openLocation(location: Location, extent: Extent): BlockSource {

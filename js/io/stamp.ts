@@ -1,7 +1,8 @@
 /** Stamps: short texts that tell one version of a file from another. `stamp-text.ts` has their form. */
 
 import { stampOfBlob } from './blob-stamp.js';
-import { type Location, unreadable, WHOLE } from './blocks.js';
+import { unreadable } from './blob.js';
+import { type Location, WHOLE } from './blocks.js';
 import { blobAt, isLocal } from './http/source.js';
 import { stampOfUrl } from './http/survey.js';
 import { openLocation } from './open.js';

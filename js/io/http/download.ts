@@ -2,11 +2,12 @@
 
 import { MillraceError } from '../../errors.js';
 import { joined } from '../blocks.js';
+import { IS_FIREFOX } from '../engine.js';
 import type { RemoteFile } from './file.js';
 import { isRepeatable } from './options.js';
 import { type Ask, cut, glance, hasByteAt, headersOf, Reply, Setback } from './reply.js';
 import { Retries } from './retries.js';
-import { encodedBytesOf, IS_FIREFOX } from './timing.js';
+import { encodedBytesOf } from './timing.js';
 
 /** Each new request starts with this much that was read already. It shows a changed file even if headers are hidden. */
 const OVERLAP_BYTES = 256;

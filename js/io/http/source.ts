@@ -7,14 +7,15 @@
  */
 
 import { MillraceError } from '../../errors.js';
-import { type About, BLOCK_BYTES, type BlockSource, bytesSource, type Extent, fileSource, ignore, joined, streamSource } from '../blocks.js';
+import { blobSource, fileSource } from '../blob.js';
+import { type About, BLOCK_BYTES, type BlockSource, bytesSource, type Extent, ignore, joined } from '../blocks.js';
+import { IS_FIREFOX, WAITS_FOR_READER } from '../engine.js';
 import { LIVE } from '../stamp-text.js';
 import { Download } from './download.js';
 import { RemoteFile } from './file.js';
 import { type Host, hostOf } from './hosts.js';
 import { patienceOf, type UrlLocation } from './options.js';
 import { HEAD_BYTES, sizeOf, stampFor } from './survey.js';
-import { IS_FIREFOX } from './timing.js';
 
 /** How long in all a response may go unread: as a rule, when others want its connection, and when it has no ranges. */
 const UNREAD_MS = 250, CROWDED_UNREAD_MS = 20, RANGELESS_UNREAD_MS = 2000;
@@ -54,7 +55,9 @@ export class HttpSource implements BlockSource {
   /** What ended a window early. It is thrown after the bytes before it. */
   #failure: { thrown: unknown } | undefined;
 
+  /** In all, or where the platform waits for its reader, since the download passed `#countedFrom`. */
   #unreadMs = 0;
+  #countedFrom = 0;
   /** 0 unless a connection waits for the consumer. */
   #unreadSince = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -143,6 +146,8 @@ export class HttpSource implements BlockSource {
       this.#window = undefined;
       if (this.#unreadSince) this.#unreadMs += performance.now() - this.#unreadSince;
       this.#unreadSince = 0;
+      // A consumer this fast holds a connection no longer than a slow network would.
+      if (WAITS_FOR_READER && !this.#host.isCrowded && download.position > this.#countedFrom + WINDOW_BYTES) [this.#unreadMs, this.#countedFrom] = [0, download.position];
       this.#isBehind ||= this.#unreadMs > UNREAD_MS && download.looksStatic && await download.isFile();
       this.#planWindow(download);
       if (!this.#nextWindow) break;
@@ -205,7 +210,7 @@ export class HttpSource implements BlockSource {
     const blob = await new Response(stream).blob().catch(() => {
       throw new MillraceError('RESOURCE_EXHAUSTED', 'the server does not take Range requests, and the browser has no room to hold the download');
     });
-    return streamSource(blob.stream());
+    return blobSource(blob);
   }
 
   get #patienceMs(): number {

@@ -1,7 +1,6 @@
 /** How many bytes of a compressed body came over the wire. Only resource timing tells, and only Firefox needs asking. */
 
-/** Firefox takes a compressed response that was cut short for a whole one, and buffers without limit what nobody reads. */
-export const IS_FIREFOX = /\bGecko\/\d/.test(globalThis.navigator?.userAgent ?? '');
+import { IS_FIREFOX } from '../engine.js';
 
 const KEPT = 64;
 const WAITS = 10, WAIT_MS = 20;

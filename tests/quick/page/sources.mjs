@@ -153,6 +153,20 @@ export default {
     await fails(collect(fromIterable([{ x: 1 }, { y: 1 }])), { record: 1, message: /expected the fields x, found y/ });
   },
 
+  async 'an element of another shape is found among many alike, even if it is as long'() {
+    const good = { dtype: 'int32', shape: [2, 3], data: Int32Array.from(range(6)) }, fields = { x: { dtype: 'int32', shape: [2, 3] } };
+    for (const odd of [{ ...good, shape: [3, 2] }, { ...good, shape: [1, 3], data: new Int32Array(3) }]) {
+      const { elements, error } = await untilError(fromIterable(range(100).map((row) => ({ x: row === 70 ? odd : good })), { fields }));
+      assert.deepEqual(elements.map(({ x }) => x.data), range(70).map(() => good.data));
+      assert.include(error, { code: 'INVALID_ARGUMENT', record: 70, field: 'x' });
+    }
+  },
+
+  async 'a large Blob of many parts gives every line'() {
+    const parts = numbered().repeat(3).split(/(?<=\n)/);
+    assert.equal(`${(await column(textLines(new Blob(parts)).batch(1000), 'line')).flat().join('\n')}\n`, parts.join(''));
+  },
+
   async 'fromIterable passes on a live element at once, copies it, and rethrows the error itself'() {
     const boom = new Error('boom'), reused = new Float32Array(1), { promise: resumed, resolve: resume } = Promise.withResolvers();
     const iterator = fromIterable(async function* () {
