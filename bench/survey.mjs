@@ -12,6 +12,7 @@ const PLACES = { isolated: {}, plain: { isolated: false }, firefox: { browser: '
 async function survey(call) {
   const results = [];
   for (const name of (await call('names')).filter((one) => new RegExp(pattern).test(one))) {
+    process.stderr.write(`${name}; `);
     results.push([name, await call('measure', name, mb * 1e6, Number(rounds)).catch((error) => ({ ratio: 0, error: error.message.split('\n')[0] }))]);
   }
   console.table(Object.fromEntries(results.sort(([, a], [, b]) => a.ratio - b.ratio)));
@@ -19,6 +20,7 @@ async function survey(call) {
 }
 
 if (where === 'node') {
+  await import('../dist/node/index.js');
   const exports = await import('./survey/measure.mjs');
   await survey(async (name, ...args) => exports[name](...args));
 } else {

@@ -41,13 +41,14 @@ const queue = (make) => rows('floats', Float32Array, undefined, floatRecords, {
     const made = make({ capacity: 4096, fields: { x: { dtype: 'float32', shape: [16] }, rank: 'float32' } });
     const source = m.fixedLengthRecords(file, { recordBytes: 64 }).map(({ record }) => ({ x: record.decodeRaw('float32').reshape([16]), rank: m.random.uniform() }));
     new m.QueueRunner(made, [source]).start();
-    for (let batch; (batch = await made.dequeueUpTo(256).catch(({ code }) => (code === 'OUT_OF_RANGE' ? undefined : Promise.reject(code))));) yield batch.x.data;
+    for (let batch; (batch = await made.dequeueUpTo(256).catch((error) => (error.code === 'OUT_OF_RANGE' ? undefined : Promise.reject(error))));) yield batch.x.data;
   },
 });
 
 export const CASES = {
   'textLines, as strings': expression('prose', Array, (line) => line, (line) => line),
   'textLines, short lines': expression('short lines', Int32Array, (line) => line.length(), (line) => line.length),
+  'textLines, a Blob of many parts': expression('parts', Int32Array, (line) => line.length(), (line) => line.length),
   'textLines, gzip': rows('prose', Int32Array, (file) => text(file, (line) => line.length()), (file) => mapped(lines(file, true), (line) => line.length), {
     prepare: (file) => new Response(file.stream().pipeThrough(new CompressionStream('gzip'))).blob(),
   }),

@@ -13,6 +13,7 @@ const words = (count, vocabulary = 20_000) => times(count, () => word(Math.floor
 
 export const RECORDS = {
   prose: () => words(5 + below(30)),
+  parts: () => words(200),
   'long lines': () => words(20_000),
   'short lines': () => word(below(1000)),
   'rare words': () => times(20, () => word(below(1e6))).join(' '),
@@ -29,8 +30,8 @@ export const RECORDS = {
   floats: () => new Uint8Array(Float32Array.from(times(16, decimal), Number).buffer),
 };
 
-/** A `Blob` of about `bytes`, or of 100 records. */
-export function makeFile(kind, bytes) {
+/** A `Blob` of about `bytes`, or of 100 records. Only the kind `parts` has a part for each record. */
+export async function makeFile(kind, bytes) {
   const records = [];
   let size = 0;
   seed = 1;
@@ -38,7 +39,7 @@ export function makeFile(kind, bytes) {
     const record = RECORDS[kind]();
     size += records[records.push(typeof record === 'string' ? new TextEncoder().encode(`${record}\n`) : record) - 1].length;
   }
-  const unit = new Blob(records);
+  const parts = new Blob(records), unit = kind === 'parts' ? parts : new Blob([await parts.arrayBuffer()]);
   return new Blob(times(Math.max(1, Math.round(bytes / size)), () => unit));
 }
 

@@ -15,11 +15,11 @@ export const names = () => Object.keys(CASES);
 
 /** Milliseconds, with tables built beforehand. The first small run is cold if the page is new. */
 export async function measure(name, bytes, rounds) {
-  const { input, prepare = (file) => file, warm, ours, byHand } = CASES[name], small = await prepare(makeFile(input, 0));
+  const { input, prepare = (file) => file, warm, ours, byHand } = CASES[name], small = await prepare(await makeFile(input, 0));
   warm?.();
   const smallMs = [];
   for (let round = 0; round < 10; round++) smallMs.push((await time(() => ours(small))).ms);
-  const file = makeFile(input, bytes), large = await prepare(file), runs = { ours: [], byHand: [], read: [] };
+  const file = await makeFile(input, bytes), large = await prepare(file), runs = { ours: [], byHand: [], read: [] };
   for (let round = 0; round < rounds; round++) {
     const timed = { ours: await time(() => ours(large)), byHand: await time(() => byHand(large)), read: await time(() => file.stream()) };
     if (timed.ours.values !== timed.byHand.values) throw new Error(`Millrace gave ${timed.ours.values} values, and JavaScript ${timed.byHand.values}`);
