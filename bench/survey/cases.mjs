@@ -1,7 +1,7 @@
 // The survey's cases. Each is the kind of its input, Millrace's way, and the way by hand. Both give the values of each batch.
 import * as m from '../../dist/index.js';
 import { batched, csvCells, filtered, fnv, lines, mapped, packed, prioritized, records, shuffled } from './by-hand.mjs';
-import { asNpy, word } from './inputs.mjs';
+import { asNpy, lineByLine, word } from './inputs.mjs';
 
 const names = (count) => Array.from({ length: count }, (_, i) => `c${i}`);
 const columns = (count, dtype) => ({ header: false, columns: Object.fromEntries(names(count).map((name) => [name, dtype])) });
@@ -49,6 +49,9 @@ export const CASES = {
   'textLines, as strings': expression('prose', Array, (line) => line, (line) => line),
   'textLines, short lines': expression('short lines', Int32Array, (line) => line.length(), (line) => line.length),
   'textLines, a Blob of many parts': expression('parts', Int32Array, (line) => line.length(), (line) => line.length),
+  'textLines, a stream of lines': rows('parts', Int32Array, (file) => text(file.stream(), (line) => line.length()), (file) => mapped(lines(file), (line) => line.length), {
+    prepare: lineByLine,
+  }),
   'textLines, gzip': rows('prose', Int32Array, (file) => text(file, (line) => line.length()), (file) => mapped(lines(file, true), (line) => line.length), {
     prepare: (file) => new Response(file.stream().pipeThrough(new CompressionStream('gzip'))).blob(),
   }),

@@ -44,3 +44,9 @@ export async function makeFile(kind, bytes) {
 }
 
 export const asNpy = (floats) => new Blob([npyFile('<f4', [floats.size / 64, 16], new Uint8Array(0)), floats]);
+
+/** Like the file, but its `stream()` has a piece for each line. */
+export async function lineByLine(file) {
+  const pieces = (await file.text()).split(/(?<=\n)/).map((line) => new TextEncoder().encode(line));
+  return { stream: (at = 0) => new ReadableStream({ pull: (controller) => (at < pieces.length ? controller.enqueue(pieces[at++]) : controller.close()) }) };
+}

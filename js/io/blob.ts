@@ -3,7 +3,7 @@
 import { messageOf, MillraceError } from '../errors.js';
 import { bytesOf, sampleOf, SMALL_BYTES, stampOfSample } from './blob-stamp.js';
 import { type BlockSource, bytesSource, type Extent, ignore, later, streamSource } from './blocks.js';
-import { IS_FIREFOX } from './engine.js';
+import { IS_FIREFOX, IS_NODE } from './engine.js';
 
 const SLICE_BYTES = 1 << 20;
 
@@ -36,8 +36,8 @@ function slicesOf(blob: Blob): BlockSource {
   };
 }
 
-/** Each read of a stream costs Firefox time for every part that the blob was made of, as in `new Blob(lines)`. */
-export const blobSource = (blob: Blob): BlockSource => (IS_FIREFOX ? slicesOf(blob) : streamSource(blob.stream()));
+/** A stream of a blob of many parts, as from `new Blob(lines)`, has a block for each in Node, and each read passes them all in Firefox. */
+export const blobSource = (blob: Blob): BlockSource => (IS_FIREFOX || IS_NODE ? slicesOf(blob) : streamSource(blob.stream()));
 
 /** Reads a `Blob`, or the file that a handle gives. An extent at its start or its end has a stamp. */
 export function fileSource(file: Blob | Promise<Blob>, { start, end }: Extent): BlockSource {
@@ -50,7 +50,7 @@ export function fileSource(file: Blob | Promise<Blob>, { start, end }: Extent): 
   return {
     ...source,
     // Those who want only the size do not pay for the hash.
-    about: () => ({ size, get stamp() { return sample && stampOfSample(size, sample); } }),
+    about: () => ({ size, isSpent: source.about?.().isSpent, get stamp() { return sample && stampOfSample(size, sample); } }),
     read: () => source.read().catch(unreadable),
   };
 }

@@ -17,6 +17,8 @@ export interface About {
   size?: number | undefined;
   /** See `stamp.ts`. */
   stamp?: string | undefined;
+  /** The next read would give the end, so another thread need not ask. */
+  isSpent?: boolean | undefined;
 }
 
 /** Part of a file, as `Extent` in `src/addon/protocol.rs`. A negative `start` is that many bytes at its end. */
@@ -84,7 +86,7 @@ export function bytesSource(whole: Uint8Array, { start, end }: Extent = WHOLE): 
       return Promise.resolve(at < length ? bytes.subarray(at, at += BLOCK_BYTES) : undefined);
     },
     close: ignore,
-    about: () => ({ size: whole.length }),
+    about: () => ({ size: whole.length, isSpent: at >= length }),
   };
 }
 

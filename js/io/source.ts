@@ -8,6 +8,7 @@ import { platform } from '../platform/platform.js';
 import type { Stamps } from '../run/stamps.js';
 import type { CachePlace } from '../storage/cache.js';
 import { type BlockSource, bytesSource, type Extent, type Location, streamSource } from './blocks.js';
+import { gathering } from './gather.js';
 import { keptHere, openLocation } from './open.js';
 import { type FetchOptions, patienceOf } from './http/options.js';
 import type { PathBase } from './paths.js';
@@ -132,7 +133,7 @@ export function toInputs(source: Source, unit: InputName['unit'], options: Sourc
       return [{ name: name('bytes'), unit, open: ({ extent }) => bytesSource(bytes(), extent), identity: () => hashOf(bytes()) }];
     }
     if (one instanceof ReadableStream) {
-      return [{ name: name('stream'), unit, isOneShot: true, isFleeting: true, open: once('a stream cannot be read again; use a URL or a Blob', () => streamSource(one)) }];
+      return [{ name: name('stream'), unit, isOneShot: true, isFleeting: true, open: once('a stream cannot be read again; use a URL or a Blob', () => gathering(streamSource(one))) }];
     }
     if (typeof one === 'object' && one !== null && 'getFile' in one) {
       return [{ name: (one as FileSystemFileHandle).name, unit, location: { handle: one as FileSystemFileHandle } }];

@@ -100,10 +100,13 @@ export class Session implements Client {
         this.#isFinished = true;
         this.#hearLast?.();
         return message.error ? this.fail(this.originals.restore(fromData(message.error))) : this.#finish?.();
-      case 'close':
-        this.#streams.get(message.stream)?.close();
-        this.#streams.delete(message.stream);
+      case 'close': return this.#close(message.stream);
     }
+  }
+
+  #close(stream: number): void {
+    this.#streams.get(stream)?.close();
+    this.#streams.delete(stream);
   }
 
   #report(reports: readonly Report[]): void {
@@ -140,8 +143,9 @@ export class Session implements Client {
     const source = this.#streams.get(stream) ?? lazily(() => input.open({ run: this.#ended.signal, extent, argument }));
     this.#streams.set(stream, source);
     try {
-      const read = await source.read(), block = read && copyInto(spare, read);
-      this.#workers[0]?.post({ ...answer, block, about: source.about?.() }, block ? [block.buffer] : []);
+      const read = await source.read(), block = read && copyInto(spare, read), about = source.about?.();
+      this.#workers[0]?.post({ ...answer, block, about }, block ? [block.buffer] : []);
+      if (about?.isSpent) this.#close(stream);
     } catch (thrown) {
       this.#workers[0]?.post({ ...answer, error: this.originals.keep(thrown) });
     }

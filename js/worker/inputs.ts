@@ -48,6 +48,7 @@ export class LeadInputs {
     let known: About = {}, spare: ArrayBuffer | undefined;
     return {
       read: () => new Promise((resolve, reject) => {
+        if (known.isSpent) return resolve(undefined);
         this.#readers.set(stream, ({ block, about, error }) => {
           [known, spare] = [about ?? known, block?.buffer];
           if (error) reject(fromData(error));
@@ -58,7 +59,7 @@ export class LeadInputs {
       }),
       close: () => {
         this.#readers.delete(stream);
-        this.#post({ type: 'close', stream });
+        if (!known.isSpent) this.#post({ type: 'close', stream });
       },
       about: () => known,
     };

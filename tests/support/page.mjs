@@ -71,12 +71,22 @@ export async function eventually(check, what) {
   }
 }
 
-/** A stream of `bytes`, cut wherever `size()` says. */
+/** Two tasks, without a timer's delay. */
+function twoTasks() {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => port1.postMessage(0);
+    port2.onmessage = () => resolve(port2.close());
+    port2.postMessage(0);
+  });
+}
+
+/** A stream of `bytes`, cut wherever `size()` says. The pieces come too far apart to be joined again. */
 export function streamOf(bytes, size) {
   let at = 0;
   return new ReadableStream({
-    pull: (controller) => (at < bytes.length ? controller.enqueue(bytes.slice(at, at += size())) : controller.close()),
-  });
+    pull: (controller) => twoTasks().then(() => (at < bytes.length ? controller.enqueue(bytes.slice(at, at += size())) : controller.close())),
+  }, { highWaterMark: 0 });
 }
 
 export const compress = async (content, format = 'gzip') =>

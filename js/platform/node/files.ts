@@ -96,6 +96,22 @@ class PathSource implements BlockSource {
   }
 }
 
+/**
+ * Reads a file of at most a block at once, since four trips to Node's thread pool would cost ten times what that does.
+ * Any other file, and any trouble, is for `PathSource`.
+ */
+function smallFile(file: string, { start, end }: Extent): BlockSource | undefined {
+  try {
+    const stats = fs.statSync(file), about = { size: stats.size, stamp: stampOf(stats) };
+    if (!stats.isFile() || stats.size > BLOCK_BYTES) return undefined;
+    const blocks = [new Uint8Array(fs.readFileSync(file).subarray(start, end))].filter(({ length }) => length > 0);
+    if (stampOf(fs.statSync(file)) !== about.stamp) return undefined;
+    return { read: () => Promise.resolve(blocks.pop()), close: () => undefined, about: () => about };
+  } catch {
+    return undefined;
+  }
+}
+
 /** `undefined` for a URL to fetch. A Windows drive is no scheme. */
 function pathIn(source: string): string | undefined {
   if (!/^file:/i.test(source)) return /^(data:|[a-z][a-z\d+.-]+:\/\/)/i.test(source) ? undefined : source;
@@ -134,7 +150,7 @@ export const files: Files = {
     return { path: file, isInside: within.split(path.sep)[0] !== '..' && !path.isAbsolute(within) };
   },
   open(location, extent) {
-    if ('path' in location) return new PathSource(location.path, extent);
+    if ('path' in location) return smallFile(location.path, extent) ?? new PathSource(location.path, extent);
     return 'blob' in location && location.blob instanceof StoredFile ? new PathSource(location.blob.path, extent, location.blob.stats) : undefined;
   },
 };

@@ -162,6 +162,22 @@ export default {
     }
   },
 
+  async 'a stream of short and long pieces gives every line, at once if it is live, and then its error'() {
+    const pieces = range(5000).map((line) => `${line}`.padEnd(line % 1000 === 500 ? 40_000 : 99, 'x')), broken = new Error('broken');
+    let controller;
+    const iterator = textLines(new ReadableStream({ start: (given) => { controller = given; } })).iterate();
+    for (const piece of pieces) controller.enqueue(utf8(`${piece}\n`));
+    for (const piece of pieces) assert.equal((await iterator.next()).value.line.data[0], piece);
+    controller.enqueue(utf8('last\n'));
+    assert.deepEqual((await iterator.next()).value.line.data, ['last']);
+    await iterator.return();
+
+    const left = [...pieces], pull = (given) => (left.length > 0 ? given.enqueue(utf8(`${left.shift()}\n`)) : given.error(broken));
+    const { elements, error } = await untilError(textLines(new ReadableStream({ pull }, { highWaterMark: 0 })));
+    assert.deepEqual(elements.map(({ line }) => line.data[0]), pieces);
+    assert.equal(error, broken);
+  },
+
   async 'a large Blob of many parts gives every line'() {
     const parts = numbered().repeat(3).split(/(?<=\n)/);
     assert.equal(`${(await column(textLines(new Blob(parts)).batch(1000), 'line')).flat().join('\n')}\n`, parts.join(''));
