@@ -142,10 +142,11 @@ export class LookupTable {
   /** Counts the words of a field in one pass. The commonest come first, and equally common ones in order of their bytes. */
   static async fromDataset<S extends Fields>(dataset: Dataset<S>, field: keyof S & string, options: TableDatasetOptions = {}): Promise<LookupTable> {
     checkOptions('LookupTable.fromDataset', options, [...TABLE_OPTIONS, 'reserved', 'minCount', 'maxSize', 'signal']);
-    const { reserved = [], minCount = 1, maxSize = MAX_INT32, signal, ...rest } = options, first = LookupTable.fromArray(reserved);
+    const { reserved = [], minCount = 1, maxSize = MAX_INT32, signal, ...rest } = options;
+    const first = Array.isArray(reserved) && reserved.length === 0 ? undefined : LookupTable.fromArray(reserved);
     const vocabulary = { minCount: integer('minCount', minCount, 1), maxSize: integer('maxSize', maxSize, Math.max(1, reserved.length)) };
-    const found: Word[] = (await summarize<Entries>(dataset, field, { vocabulary }, signal)).words.data, places = first.lookup(found);
-    return LookupTable.fromArray([...reserved, ...found.filter((_, at) => places[at] === -1)].slice(0, maxSize), rest);
+    const found: Word[] = (await summarize<Entries>(dataset, field, { vocabulary }, signal)).words.data, places = first?.lookup(found);
+    return LookupTable.fromArray([...reserved, ...found.filter((_, at) => (places?.[at] ?? -1) === -1)].slice(0, maxSize), rest);
   }
 
   /** Opens what `toJSON` or `JSON.stringify` gave. */

@@ -79,6 +79,7 @@ export default {
   async 'a vocabulary leaves out rare words, and has each reserved word once'() {
     const words = textLines(utf8('b a <unk> c\n<unk> a b a\n')).map(({ line }) => ({ words: line.split() }));
     assert.deepEqual((await LookupTable.fromDataset(words, 'words', { reserved: ['<unk>'], minCount: 2 })).toJSON().words, ['<unk>', 'a', 'b']);
+    assert.deepEqual((await LookupTable.fromDataset(words, 'words')).toJSON().words, ['a', '<unk>', 'b', 'c']);
   },
 
   async 'a JSON list of numbers is what JSON.parse reads, however it is written'() {
