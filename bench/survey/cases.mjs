@@ -57,6 +57,9 @@ export const CASES = {
   }),
   csv: table('table', 16),
   'csv, 1,000 columns': table('wide table', 1000),
+  'csv, files of 200 lines': rows('table', Float32Array, (files) => stacked(m.csv(files, columns(16, 'float32')), 16), async function* (files) {
+    for (const file of files) yield (await file.text()).trimEnd().split('\n').map((line) => numbersOf(line, ','));
+  }, { prepare: async (file) => (await file.text()).match(/(?:.*\n){1,200}/g).map((part) => new Blob([part])) }),
   'csv, quoted': rows('quoted table', Array, (file) => stacked(m.csv(file, columns(4, 'string')), 4), (file) => mapped(lines(file), csvCells)),
   jsonLines: rows('json', Float32Array, (file) => m.jsonLines(file, { columns: { x: { dtype: 'float32', shape: [16] } } }), (file) => mapped(lines(file), (line) => JSON.parse(line).x)),
   'jsonLines, strings': rows('json', Array, (file) => m.jsonLines(file, { columns: { x: { dtype: 'string', from: 'text' } } }), (file) => mapped(lines(file), (line) => JSON.parse(line).text)),

@@ -34,6 +34,7 @@ function convert(items: ArrayLike<unknown>, dtype: DType, inferred = false): Fla
   const wrong = (item: unknown): Error => invalid(`expected a value of dtype ${dtype}, found ${describe(item)}`);
   const type = ARRAYS[DTYPES.indexOf(dtype)];
   if (!type) {
+    if (dtype === 'string' && Array.isArray(items) && items.findIndex((item) => typeof item !== 'string') < 0) return items as string[];
     return Array.from(items, (item) => {
       if (typeof item === 'string') return dtype === 'string' ? item : new TextEncoder().encode(item);
       if (dtype === 'bytes' && item instanceof Uint8Array) return item;

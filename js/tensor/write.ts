@@ -14,6 +14,7 @@ const ELEMENTS = 0, STACKED = 1, HEADER_BYTES = 8;
 /** The dtypes with codes below this. */
 const FLOATS = 2;
 const MAX_BYTES = 2 ** 30;
+const HIGH_SURROGATE = /[\ud800-\udbff]/;
 const NO_INDEX: Flat['index'] = [];
 
 let encoder: TextEncoder | undefined;
@@ -213,8 +214,9 @@ export class ParcelWriter {
 /** Returns the count of bytes written. */
 function writeTexts(texts: readonly (string | Uint8Array)[], out: Uint8Array): number {
   if (typeof texts[0] === 'string') {
-    // Lone surrogates are replaced first: two in neighbouring strings would otherwise join into one character.
-    const joined = texts.length === 1 ? texts[0] : (texts as string[]).map((text) => text.toWellFormed()).join('');
+    let joined = texts.length === 1 ? texts[0] : texts.join('');
+    // Lone surrogates in neighbouring strings must not join into one character.
+    if (texts.length > 1 && HIGH_SURROGATE.test(joined)) joined = (texts as string[]).map((text) => text.toWellFormed()).join('');
     return (encoder ??= new TextEncoder()).encodeInto(joined, out).written;
   }
   let at = 0;

@@ -4,7 +4,6 @@ use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig};
 use base64::engine::{DecodePaddingMode, Engine};
 use memchr::memmem::Finder;
 use serde::Deserialize;
-use wide::u8x16;
 
 use super::logic::flags;
 use super::value::Value;
@@ -12,6 +11,7 @@ use crate::column::append::Appender;
 use crate::column::utf8::{characters, starts_character};
 use crate::column::{Column, DType, Kind, MAX_TENSOR_BYTES, Scalar, Span, Strings, StringsBuilder, Type};
 use crate::error::{Fault, Result, quoted};
+use crate::text::case::change_case;
 use crate::text::split::{SplitBy, Splitting};
 use crate::text::{number, whitespace};
 use crate::{ensure, error};
@@ -126,43 +126,6 @@ fn decode_base64(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// Whether it has a letter with case beyond ASCII's. Characters that start with these bytes have none: U+0800 to
-/// U+0FFF (South Asian scripts), U+3000 to U+9FFF (kana and Han) and U+B000 to U+D7FF (most of Hangul).
-#[inline(never)]
-fn may_have_case(text: &[u8]) -> bool {
-    !text.is_ascii() && text.iter().any(|byte| !matches!(byte, ..0xc0 | 0xe0 | 0xe3..=0xe9 | 0xeb..=0xed))
-}
-
-#[inline(never)]
-fn change_ascii_case(text: &[u8], upper: bool) -> Vec<u8> {
-    let (first, mut changed) = (u8x16::splat(if upper { b'a' } else { b'A' }), Vec::with_capacity(text.len() + 16));
-    changed.extend_from_slice(text);
-    changed.resize(text.len().next_multiple_of(16), 0);
-    for lanes in changed.as_chunks_mut().0 {
-        let (bytes, letters) = (u8x16::from_array(*lanes), u8x16::from_array(*lanes) - first);
-        *lanes = (bytes ^ (letters.min(u8x16::splat(25)).simd_eq(letters) & u8x16::splat(0x20))).to_array();
-    }
-    changed.truncate(text.len());
-    changed
-}
-
-/// Changes all the ASCII at once, and then the strings that need more.
-fn change_case(strings: &Strings, upper: bool, by_byte: bool) -> Strings {
-    let Strings { spans, bytes } = strings.trimmed();
-    let mut changed =
-        StringsBuilder { spans: Vec::with_capacity(spans.len()), bytes: change_ascii_case(&bytes, upper) };
-    if by_byte || !may_have_case(&bytes) {
-        return Strings { spans, bytes: changed.bytes.into() };
-    }
-    for (text, &span) in strings.iter().zip(spans.iter()) {
-        match may_have_case(text).then(|| String::from_utf8_lossy(text)) {
-            Some(text) => changed.push(if upper { text.to_uppercase() } else { text.to_lowercase() }.as_bytes()),
-            None => changed.spans.push(span),
-        }
-    }
-    changed.finish()
-}
-
 #[inline(never)]
 fn replace(strings: &Strings, finder: &Finder, new: &[u8]) -> Result<Column, Fault> {
     let (bytes, mut spans, mut out) =
@@ -189,8 +152,9 @@ fn to_number(text: &Value, dtype: DType, default: Option<&Scalar>) -> Result<Val
         let strings = flat.strings();
         let (mut values, others) = number::parse_plain(&strings.bytes, &strings.spans, dtype, b'.');
         for index in others.into_iter().map(|index| index as usize) {
-            let bits = number::parse(strings.get(index), dtype, false)
-                .or_else(|error| default.ok_or(error.at_index(index)))?;
+            let bits = number::try_parse(strings.get(index), dtype, false)
+                .or(default)
+                .ok_or_else(|| number::not_a(dtype, strings.get(index)).at_index(index))?;
             number::set(&mut values, index, dtype, bits);
         }
         Ok(Column::from_bytes(dtype, values))

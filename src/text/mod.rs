@@ -1,5 +1,6 @@
 //! String kernels.
 
+pub mod case;
 pub mod decimal;
 pub mod masks;
 pub mod number;

@@ -37,11 +37,11 @@ fn hexadecimal(text: &[u8]) -> Option<f64> {
 /// If `lenient`, an integer may be written as `12.0`, as tools do in a column that has gaps, and a float may not
 /// be hexadecimal: in a table, `0x1F` is more likely a code.
 #[inline(never)]
-pub fn parse(text: &[u8], dtype: DType, lenient: bool) -> Result<u64> {
+pub fn try_parse(text: &[u8], dtype: DType, lenient: bool) -> Option<u64> {
     let bare = trim(text);
     let finite = |is_infinite: bool| !is_infinite || bare.iter().any(|byte| byte.eq_ignore_ascii_case(&b'i'));
     let hex = || hexadecimal(bare).filter(|_| !lenient);
-    let bits = match dtype {
+    match dtype {
         DType::Float32 => fast_float2::parse::<f32, _>(bare)
             .ok()
             .or_else(|| hex().map(|x| x as f32))
@@ -65,8 +65,11 @@ pub fn parse(text: &[u8], dtype: DType, lenient: bool) -> Result<u64> {
             let (min, max) = limits(dtype);
             value.filter(|value| (min..=max).contains(value)).map(|value| value as u64)
         }
-    };
-    bits.ok_or_else(|| not_a(dtype, text))
+    }
+}
+
+pub fn parse(text: &[u8], dtype: DType, lenient: bool) -> Result<u64> {
+    try_parse(text, dtype, lenient).ok_or_else(|| not_a(dtype, text))
 }
 
 /// Reads the spans that are plain decimals with this point. Returns the values, and the indices of the other spans.
@@ -86,7 +89,7 @@ mod tests {
 
     #[test]
     fn reads_hexadecimal_floats() {
-        let read = |text: &str| parse(text.as_bytes(), DType::Float64, false).ok().map(f64::from_bits);
+        let read = |text: &str| try_parse(text.as_bytes(), DType::Float64, false).map(f64::from_bits);
         assert_eq!(read("-0X1.8P+1"), Some(-3.0));
         assert_eq!(read("0x1.fffffffffffffp1023"), Some(f64::MAX));
         assert_eq!(read("0x1p-1074"), Some(5e-324));

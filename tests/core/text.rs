@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use millrace::column::{DType, Strings};
 use millrace::table::Table;
+use millrace::text::case::change_case;
 use millrace::text::decimal::Decimals;
 use millrace::text::{number, whitespace};
 use proptest::prelude::*;
@@ -25,6 +26,12 @@ proptest! {
             let expected: Value = text.split([' ', '\t', '\n', '\x0b', '\x0c', '\r']).filter(|word| !word.is_empty()).collect();
             prop_assert_eq!(cell(&words, row), expected);
         }
+    }
+
+    #[test]
+    fn case_changes_as_in_the_standard_library(texts in prop::collection::vec("([a-zA-Z .]|[À-ӿ]|[ΣςßİıǅŉȺẞΩK𐐀𐐨語Ḁ-ỿ]|\\PC){0,12}", 0..20), upper: bool) {
+        let expected: Strings = texts.iter().map(|text| if upper { text.to_uppercase() } else { text.to_lowercase() }).collect();
+        prop_assert!(change_case(&texts.iter().collect(), upper, false).iter().eq(expected.iter()));
     }
 
     #[test]

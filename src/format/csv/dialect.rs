@@ -1,5 +1,7 @@
 //! Settles how one file is written, once, from its head, the options and the declared columns.
 
+use std::borrow::Cow;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::CsvOptions;
@@ -30,32 +32,33 @@ pub struct Dialect {
     is_strict: bool,
 }
 
-pub struct Row {
-    pub cells: Vec<Vec<u8>>,
+pub struct Row<'a> {
+    pub cells: Vec<Cow<'a, [u8]>>,
     end: usize,
     line: u64,
     /// Why it could not be cut into cells.
     error: Option<Error>,
 }
 
-impl Row {
+impl Row<'_> {
     /// The count of cells up to the last that is not empty.
     fn extent(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
     fn count_numbers(&self) -> usize {
-        let is_number = |cell: &&Vec<u8>| {
-            cell.iter().any(u8::is_ascii_digit) && cell.iter().all(|byte| b"0123456789+-.,".contains(byte))
+        let is_number = |cell: &&Cow<[u8]>| {
+            cell.iter().any(u8::is_ascii_digit)
+                && cell.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b','))
         };
         self.cells.iter().filter(is_number).count()
     }
 }
 
 /// A file's head, read with one delimiter.
-pub struct Reading {
+pub struct Reading<'a> {
     pub syntax: Syntax,
-    pub rows: Vec<Row>,
+    pub rows: Vec<Row<'a>>,
     /// Where the first row may start, and on which line.
     top: (usize, u64),
 }
@@ -85,8 +88,8 @@ impl Places {
     }
 }
 
-impl Reading {
-    pub fn new(head: &[u8], is_whole: bool, syntax: Syntax, skip_lines: u32) -> Self {
+impl<'a> Reading<'a> {
+    pub fn new(head: &'a [u8], is_whole: bool, syntax: Syntax, skip_lines: u32) -> Self {
         let mut start = if head.starts_with(BOM) { BOM.len() } else { 0 };
         for _ in 0..skip_lines.min(head.len() as u32) {
             start += memchr::memchr2(b'\n', b'\r', &head[start..])
@@ -94,22 +97,27 @@ impl Reading {
         }
         let (mut spans, mut lines) = (Vec::new(), Vec::new());
         Scanner::at(start, skip_lines.into()).scan(head, syntax, is_whole, &mut spans, &mut lines);
-        let row = |(span, line): ([u32; 2], u64)| {
-            let mut edges = Vec::new();
+        let (mut rows, mut edges) = (Vec::with_capacity(spans.len()), Vec::new());
+        for (span, line) in spans.into_iter().zip(lines) {
+            edges.clear();
             let error = syntax.cut(head, span, &mut edges).err();
-            let cell = |pair: &[u32]| {
-                let mut text = Vec::new();
-                Syntax { trim: true, ..syntax }
-                    .cell(head, [pair[0].wrapping_add(1), pair[1]])
-                    .write(head, syntax, &mut text);
-                text
-            };
-            Row { cells: edges.windows(2).map(cell).collect(), end: span[1] as usize, line, error }
-        };
-        Self { syntax, rows: spans.into_iter().zip(lines).map(row).collect(), top: (start, skip_lines.into()) }
+            let mut cells = Vec::with_capacity(edges.len());
+            for pair in edges.windows(2) {
+                let cell = Syntax { trim: true, ..syntax }.cell(head, [pair[0].wrapping_add(1), pair[1]]);
+                cells.push(if cell.has_escapes {
+                    let mut text = Vec::new();
+                    cell.write(head, syntax, &mut text);
+                    Cow::Owned(text)
+                } else {
+                    Cow::Borrowed(cell.raw(head))
+                });
+            }
+            rows.push(Row { cells, end: span[1] as usize, line, error });
+        }
+        Self { syntax, rows, top: (start, skip_lines.into()) }
     }
 
-    fn median(&self, measure: impl Fn(&Row) -> usize) -> usize {
+    fn median(&self, measure: impl Fn(&Row<'a>) -> usize) -> usize {
         let mut sizes: Vec<usize> = self.rows.iter().map(measure).collect();
         sizes.sort_unstable();
         sizes.get(sizes.len() / 2).copied().unwrap_or(0)
@@ -167,12 +175,12 @@ impl Reading {
     pub fn numbers(&self, options: &CsvOptions, first_row: usize, cells: impl Iterator<Item = u32> + Clone) -> Numbers {
         let samples =
             self.rows[first_row..].iter().flat_map(|row| cells.clone().filter_map(|cell| row.cells.get(cell as usize)));
-        Numbers::settle(options, self.syntax.delimiter, samples.map(|cell| trim(cell)))
+        Numbers::settle(options, self.syntax.delimiter, samples.map(|cell| &**cell))
     }
 }
 
 /// The head under each delimiter that it may have, the best fit first. A file of one column has none.
-pub fn readings(head: &[u8], is_whole: bool, options: &CsvOptions) -> Vec<Reading> {
+pub fn readings<'a>(head: &'a [u8], is_whole: bool, options: &CsvOptions) -> Vec<Reading<'a>> {
     // Part of a very long first record still shows its delimiter.
     let is_whole = is_whole || (!options.header && memchr::memchr2(b'\n', b'\r', head).is_none());
     let candidates = options.delimiter.map_or([&DELIMITERS[..], &[NONE]].concat(), |given| vec![given]);
@@ -219,7 +227,7 @@ pub fn check_encoding(head: &[u8]) -> Result<()> {
 }
 
 /// A header: its reading, its row, and each column's cells.
-type Header<'a> = (&'a Reading, usize, Vec<Vec<u32>>);
+type Header<'a> = (&'a Reading<'a>, usize, Vec<Vec<u32>>);
 
 /// The first row that names every column; or else the one that names the most, for the message.
 fn find_header<'a>(readings: &'a [Reading], columns: &[ColumnSpec], options: &CsvOptions) -> Option<Header<'a>> {
@@ -273,13 +281,17 @@ impl Dialect {
         refuse_archive(head)?;
         let readings = readings(head, is_whole, options);
         let mut dialect = Self { is_strict: false, ..Self::by_position(columns, options) };
-        let (reading, first_row, start) = match find_header(&readings, columns, options).filter(|_| options.header) {
+        let (reading, first_row, start) = match options
+            .header
+            .then(|| find_header(&readings, columns, options))
+            .flatten()
+        {
             Some((reading, row, cells)) => {
                 let header = &reading.rows[row];
                 dialect.cells = check_header(head, header, columns, &cells).map_err(|error| error.at(header.line))?;
                 dialect.needed = dialect.cells.iter().map(|cell| cell + 1).fold(header.extent() as u32, u32::max);
                 dialect.width = header.cells.len() as u32;
-                let breaks = |cell: &Vec<u8>| {
+                let breaks = |cell: &Cow<[u8]>| {
                     (0..cell.len())
                         .filter(|&at| {
                             matches!(cell[at..], [b'\n', ..] | [b'\r']) || (cell[at] == b'\r' && cell[at + 1] != b'\n')

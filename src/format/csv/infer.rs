@@ -1,5 +1,7 @@
 //! Proposes a name and a dtype for each column, from the head of a file.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::CsvOptions;
@@ -37,7 +39,7 @@ pub fn propose(head: &[u8], is_whole: bool, options: &CsvOptions) -> Result<Vec<
     let (names, first_row) = (&reading.rows[header].cells, header + usize::from(options.header));
     check_encoding(&names.concat())?;
     let numbers = reading.numbers(options, first_row, 0..names.len() as u32);
-    let propose = |(cell, name): (usize, &Vec<u8>)| {
+    let propose = |(cell, name): (usize, &Cow<[u8]>)| {
         let texts =
             || reading.rows[first_row..].iter().filter_map(move |row| row.cells.get(cell)).map(|text| trim(text));
         let null_values: Vec<String> =
@@ -45,7 +47,8 @@ pub fn propose(head: &[u8], is_whole: bool, options: &CsvOptions) -> Result<Vec<
         let is_gap = |text: &&[u8]| text.is_empty() || null_values.iter().any(|null| null.as_bytes() == *text);
         let (values, has_gaps) = (|| texts().filter(|text| !is_gap(text)), texts().any(|text| is_gap(&text)));
         let all = |dtype| values().all(|text| numbers.parse(text, dtype).is_ok());
-        let are_whole = values().all(|text| text.iter().all(|byte| !b".,eEnN".contains(byte)));
+        let are_whole =
+            values().all(|text| text.iter().all(|byte| !matches!(byte, b'.' | b',' | b'e' | b'E' | b'n' | b'N')));
         let dtype = match () {
             // A leading zero marks a code, such as a postal one, which a number would lose.
             () if values().next().is_none() || values().any(|text| matches!(text, [b'0', b'0'..=b'9', ..])) => {

@@ -8,6 +8,7 @@ use crate::column::DType;
 use crate::error;
 use crate::error::{Error, Result, quoted};
 use crate::text::number;
+use crate::text::whitespace::trim;
 
 #[derive(Clone, Copy, Debug, BorshSerialize, BorshDeserialize)]
 pub struct Numbers {
@@ -21,8 +22,8 @@ fn decimal_mark(text: &[u8]) -> Option<u8> {
     let text = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
     let at = text.iter().rposition(|byte| matches!(byte, b'.' | b','))?;
     let (whole, mark, fraction) = (&text[..at], text[at], &text[at + 1..]);
-    let is_number =
-        fraction.first().is_some_and(u8::is_ascii_digit) && text.iter().all(|byte| b"0123456789.,eE+-".contains(byte));
+    let is_number = fraction.first().is_some_and(u8::is_ascii_digit)
+        && text.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b',' | b'e' | b'E' | b'+' | b'-'));
     let may_group = matches!(whole, [b'1'..=b'9', ..])
         && whole.len() <= 3
         && fraction.len() == 3
@@ -31,21 +32,37 @@ fn decimal_mark(text: &[u8]) -> Option<u8> {
 }
 
 /// The text without its thousands marks, if each is followed by just three digits.
-fn ungroup(text: &[u8], mark: u8) -> Option<Vec<u8>> {
-    let is_mark =
-        |letter: char| letter == char::from(mark) || (mark == b' ' && matches!(letter, '\u{a0}' | '\u{202f}'));
-    let groups: Vec<&str> = str::from_utf8(text).ok()?.split(is_mark).collect();
-    let is_three = |group: &&str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
-    let is_whole = |group: &&str| !group.contains(['.', ',']);
-    (groups[1..].iter().all(is_three) && groups[..groups.len() - 1].iter().all(is_whole))
-        .then(|| groups.concat().into_bytes())
+fn ungroup(mut text: &[u8], mark: u8) -> Option<Vec<u8>> {
+    let (mut bare, mut is_whole) = (Vec::with_capacity(text.len()), true);
+    loop {
+        text = match text {
+            [] => return Some(bare),
+            [0xc2, 0xa0, rest @ ..] | [0xe2, 0x80, 0xaf, rest @ ..] if mark == b' ' => rest,
+            [byte, rest @ ..] if *byte == mark => rest,
+            [byte, rest @ ..] => {
+                bare.push(*byte);
+                (is_whole, text) = (is_whole && !matches!(byte, b'.' | b','), rest);
+                continue;
+            }
+        };
+        if !is_whole || text.iter().take_while(|byte| byte.is_ascii_digit()).count() != 3 {
+            return None;
+        }
+    }
 }
 
 impl Numbers {
     /// From the options, or else from some of the file's numbers.
     pub fn settle<'a>(options: &CsvOptions, delimiter: u8, samples: impl Iterator<Item = &'a [u8]>) -> Self {
         let (mut point, mut comma) = (false, false);
-        samples.filter_map(decimal_mark).for_each(|mark| *if mark == b'.' { &mut point } else { &mut comma } = true);
+        for text in samples {
+            // Once a point has been seen, only a comma is news.
+            if (!point || text.contains(&b','))
+                && let Some(mark) = decimal_mark(trim(text))
+            {
+                *if mark == b'.' { &mut point } else { &mut comma } = true;
+            }
+        }
         let decimal = options.decimal.or(match (options.thousands, point, comma) {
             (Some(b'.'), ..) => Some(b','),
             (Some(b','), ..) | (_, true, false) => Some(b'.'),
@@ -66,13 +83,12 @@ impl Numbers {
         let bare = ungrouped.as_deref().unwrap_or(text);
         let parsed =
             match (self.decimal.or_else(|| decimal_mark(bare)), self.decimal != Some(b'.') && bare.contains(&b'.')) {
-                (Some(b'.'), _) | (None, false) => number::parse(bare, dtype, true).ok(),
-                (Some(_), false) => number::parse(
+                (Some(b'.'), _) | (None, false) => number::try_parse(bare, dtype, true),
+                (Some(_), false) => number::try_parse(
                     &bare.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<_>>(),
                     dtype,
                     true,
-                )
-                .ok(),
+                ),
                 (_, true) => None,
             };
         parsed.ok_or_else(|| self.explain(text, dtype))

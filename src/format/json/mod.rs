@@ -201,7 +201,7 @@ fn scalar(json: &mut Cursor, first: u8, sink: &mut Sink) -> Result<()> {
         }
         _ => number::parse(text, target.dtype, true)?,
     };
-    let is_null = |null: &String| number::parse(null.as_bytes(), target.dtype, true).is_ok_and(|null| null == bits);
+    let is_null = |null: &String| number::try_parse(null.as_bytes(), target.dtype, true) == Some(bits);
     if target.spec.null_values.iter().any(is_null) {
         return sink.push_missing(target.dims.len());
     }
