@@ -141,6 +141,9 @@ export function pickWorker(taken: readonly PoolWorker[]): PoolWorker {
   return best && (best.load === 0 || workers.size >= workerCount()) ? best : new PoolWorker();
 }
 
+/** For a side job. Runs take the oldest workers as their leads, and a lead's time limits its run. */
+export const newestWorker = (): PoolWorker => [...workers].at(-1) ?? new PoolWorker();
+
 /** Starts a first worker ahead of need, and gives it an asset. If that fails, the first run will say so. */
 export function warmUp(asset?: Asset): void {
   try {

@@ -5,7 +5,7 @@
  * needing large buffers of one size, a worker makes them and touches their pages ahead of time.
  */
 
-import { newRunId, pickWorker, type PoolWorker } from './pool.js';
+import { newestWorker, newRunId, type PoolWorker } from './pool.js';
 
 export const LARGE_BYTES = 256 << 10;
 /** Needs of one size, each within `IDLE_MS` of the last, before a worker is asked. */
@@ -38,7 +38,7 @@ class Supply {
   /** Without a worker, the page allocates for itself. */
   #hire(): void {
     try {
-      this.#worker = pickWorker([]);
+      this.#worker = newestWorker();
     } catch {
       return;
     }
