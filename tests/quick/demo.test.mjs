@@ -9,6 +9,7 @@ import webpack from 'webpack';
 import DevServer from 'webpack-dev-server';
 import config from '../../webpack.config.js';
 import { launch } from '../support/browser.mjs';
+import { npyFile, tfRecordFile, zipFile } from '../support/fixtures.mjs';
 import { startServer } from '../support/server.mjs';
 
 describe('the demo page', () => {
@@ -190,6 +191,12 @@ describe('the demo page', () => {
     assert.deepEqual(await texts('#file-batch td'), ['true', '[1, 2, 3]', 'false', '[]']);
     await drop('rows.svm', '1 4:0.5 9:2\n');
     assert.deepEqual(await texts('#file-batch td'), ['1', '[4, 9]', '[0.5, 2]']);
+    await drop('points.npy', npyFile('<i4', [2, 2], Int32Array.of(1, 2, 3, 4)));
+    assert.deepEqual(await texts('#file-batch td'), ['[1, 2]', '[3, 4]']);
+    await drop('pairs.npz', await zipFile({ 'x.npy': npyFile('<f4', [1], Float32Array.of(0.5)), 'y.npy': npyFile('<i4', [1], Int32Array.of(7)) }));
+    assert.deepEqual(await texts('#file-batch td'), ['0.5', '7']);
+    await drop('train.tfrecord-00000-of-00002', tfRecordFile(['ab', 'cde']));
+    assert.deepEqual(await texts('#file-batch td'), ['2 bytes', '3 bytes']);
     await press('#sample-idx');
     await until('#file-status', /10,000 rows/);
     assert.equal((await page.$$('#file-batch canvas')).length, 8);

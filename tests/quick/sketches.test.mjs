@@ -7,7 +7,7 @@ import esbuild from 'esbuild';
 import { ROOT } from '../../scripts/shell.mjs';
 import { withPage } from '../support/browser.mjs';
 
-/** These need a second thread, a file picker or a tar file. The page tests cover what they show. */
+/** These need a second thread, as in the last test here, or a file picker or a tar file, which the page tests cover. */
 const ELSEWHERE = /\/\/ The (page|worker|tab)|\{ worker,|showDirectoryPicker|webDataset|configure\(/;
 
 const FILES = {
@@ -41,10 +41,13 @@ async function runInPage({ files, blocks }) {
   return failures;
 }
 
+const SCRIPT = '?type=text/javascript';
+
+const blocksIn = (page) => Array.from(fs.readFileSync(path.join(ROOT, 'docs', page), 'utf8').matchAll(/```[jt]s\n([^]*?)```/g), ([, block]) => block);
+
 for (const page of ['datasets.md', 'formats.md', 'queues.md']) {
   test(`the examples in docs/${page} run`, async () => {
-    const found = Array.from(fs.readFileSync(path.join(ROOT, 'docs', page), 'utf8').matchAll(/```[jt]s\n([^]*?)```/g), ([, block]) => block);
-    const blocks = found.filter((block) => !ELSEWHERE.test(block)).map((block) => {
+    const blocks = blocksIn(page).filter((block) => !ELSEWHERE.test(block)).map((block) => {
       const code = block.replace(/^import .*|^.*\/\/ throws.*/gm, '').replaceAll("'/", "'/files/"), names = Array.from(code.matchAll(/^const (\w+)/gm), ([, name]) => name);
       return `${GIVEN} { ${esbuild.transformSync(code, { loader: 'ts' }).code} return [${names}]; }`;
     });
@@ -52,3 +55,28 @@ for (const page of ['datasets.md', 'formats.md', 'queues.md']) {
     assert.deepEqual(await withPage({}, (tab) => tab.evaluate(runInPage, { files: FILES, blocks })), []);
   });
 }
+
+test('the examples in docs/queues.md that take a second thread give what they say', async () => {
+  const block = (part) => esbuild.transformSync(blocksIn('queues.md').find((code) => code.includes(part)), { loader: 'ts' }).code
+    .replace('"millrace"', '"/dist/index.js"').replace('worker.js', `worker.js${SCRIPT}`);
+  const points = "const queue = new FIFOQueue({ capacity: 4, fields: { xy: { dtype: 'float32', shape: [2] }, label: 'int32' } });";
+  const files = {
+    'attach.js': block('Queue.attach(data)'),
+    'worker.js': block('serve({'),
+    'page.js': `
+      import { Feeder, FIFOQueue, fromArrays, QueueRunner } from '/dist/index.js';
+      export const seen = [], labels = [], squares = [];
+      const console = { log: (x) => seen.push(x) };
+      { ${points} const worker = new Worker('/files/attach.js${SCRIPT}', { type: 'module' }); ${block('queue.share()')} labels.push(await queue.dequeue()); }
+      { ${points} ${block('new Feeder')} labels.push(await queue.dequeue()); }
+      ${block('new QueueRunner(queue, [{ worker')}
+      ${block('numbers.mapJs').replace(/^numbers\.mapJs.*\)(?=;$)/gm, 'squares.push(await $&.batch(3).toArray())')}`,
+  };
+  const found = await withPage({}, (tab) => tab.evaluate(async (given, query) => {
+    const { serve } = await import('/tests/support/page.mjs');
+    await Promise.all(Object.entries(given).map(([name, content]) => serve(content, name)));
+    const { seen, labels, squares } = await import(`/files/page.js${query}`);
+    return { seen: seen.sort((a, b) => a - b), labels: labels.map(({ label }) => label.data[0]), squares: squares.map(([{ y }]) => [...y.data]) };
+  }, files, SCRIPT));
+  assert.deepEqual(found, { seen: [...Array(1000).keys()], labels: [0, 1], squares: Array(3).fill([1, 4, 9]) });
+});
