@@ -17,9 +17,19 @@ pub struct Numbers {
     thousands: Option<u8>,
 }
 
+/// The sign that Swedish and some other locales write.
+const MINUS: &[u8] = "\u{2212}".as_bytes();
+
+fn unsigned(text: &[u8]) -> &[u8] {
+    match text {
+        [b'-' | b'+', rest @ ..] => rest,
+        _ => text.strip_prefix(MINUS).unwrap_or(text),
+    }
+}
+
 /// The decimal mark that a number certainly uses. "1,234" shows none, as its comma may group thousands.
 fn decimal_mark(text: &[u8]) -> Option<u8> {
-    let text = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
+    let text = unsigned(text);
     let at = text.iter().rposition(|byte| matches!(byte, b'.' | b','))?;
     let (whole, mark, fraction) = (&text[..at], text[at], &text[at + 1..]);
     let is_number = fraction.first().is_some_and(u8::is_ascii_digit)
@@ -51,16 +61,30 @@ fn ungroup(mut text: &[u8], mark: u8) -> Option<Vec<u8>> {
     }
 }
 
+/// The thousands mark that a number certainly uses: one before another, decimal mark, or a no-break space.
+fn thousands_mark(text: &[u8]) -> Option<u8> {
+    let text = unsigned(text);
+    let lead = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (mark, is_certain) = match text[lead..] {
+        _ if !(1..=3).contains(&lead) || text[0] == b'0' => return None,
+        [0xc2, 0xa0, ..] | [0xe2, 0x80, 0xaf, ..] => (b' ', true),
+        [mark @ (b'.' | b',' | b' ' | b'\''), _, _, _, _, _, ..] => (mark, false),
+        _ => return None,
+    };
+    ungroup(text, mark).filter(|bare| is_certain || decimal_mark(bare).is_some()).map(|_| mark)
+}
+
 impl Numbers {
     /// From the options, or else from some of the file's numbers.
     pub fn settle<'a>(options: &CsvOptions, delimiter: u8, samples: impl Iterator<Item = &'a [u8]>) -> Self {
-        let (mut point, mut comma) = (false, false);
+        let (mut point, mut comma, mut grouping) = (false, false, None);
         for text in samples {
             // Once a point has been seen, only a comma is news.
             if (!point || text.contains(&b','))
                 && let Some(mark) = decimal_mark(trim(text))
             {
                 *if mark == b'.' { &mut point } else { &mut comma } = true;
+                grouping = grouping.or_else(|| thousands_mark(trim(text)).filter(|mark| matches!(mark, b'.' | b',')));
             }
         }
         let decimal = options.decimal.or(match (options.thousands, point, comma) {
@@ -70,7 +94,8 @@ impl Numbers {
             // Semicolons are what locales with a decimal comma write, so a point cannot be taken for granted.
             _ => (delimiter != b';').then_some(b'.'),
         });
-        Self { decimal, thousands: options.thousands }
+        let shown = grouping.filter(|_| point != comma && grouping != decimal);
+        Self { decimal, thousands: options.thousands.or(shown) }
     }
 
     pub fn plain_point(self) -> u8 {
@@ -79,8 +104,11 @@ impl Numbers {
 
     #[inline(never)]
     pub fn parse(self, text: &[u8], dtype: DType) -> Result<u64> {
-        let ungrouped = self.thousands.and_then(|mark| ungroup(text, mark));
-        let bare = ungrouped.as_deref().unwrap_or(text);
+        let signed = text.strip_prefix(MINUS).map(|rest| [b"-", rest].concat());
+        let bare = signed.as_deref().unwrap_or(text);
+        let thousands = self.thousands.or_else(|| thousands_mark(bare).filter(|&mark| Some(mark) != self.decimal));
+        let ungrouped = thousands.and_then(|mark| ungroup(bare, mark));
+        let bare = ungrouped.as_deref().unwrap_or(bare);
         let parsed =
             match (self.decimal.or_else(|| decimal_mark(bare)), self.decimal != Some(b'.') && bare.contains(&b'.')) {
                 (Some(b'.'), _) | (None, false) => number::try_parse(bare, dtype, true),
@@ -103,9 +131,7 @@ impl Numbers {
         let is_grouped = has_digits
             && str::from_utf8(text)
                 .is_ok_and(|text| text.chars().all(|letter| "0123456789+-.,' \u{a0}\u{202f}".contains(letter)));
-        let is_typeset = String::from_utf8_lossy(text)
-            .chars()
-            .any(|letter| letter == '\u{2212}' || (letter.is_numeric() && !letter.is_ascii()));
+        let is_typeset = String::from_utf8_lossy(text).chars().any(|letter| letter.is_numeric() && !letter.is_ascii());
         error.0.detail += &match marks[..] {
             [mark @ (b'.' | b',')] if is_grouped && self.decimal.is_none() && decimal_mark(text).is_none() => {
                 let mark = char::from(mark);

@@ -108,6 +108,13 @@ export default {
     await fails(numbers('x;y\n0,5;a\n2.500;b\n'), { line: 3, message: /`thousands`/ });
     assert.deepEqual(await numbers('x;y\n1.234,5;a\n2.500;b\n', { thousands: '.' }), [1234.5, 2500]);
     assert.deepEqual(await numbers('x;y\n1\u00a0234,5;a\n', { thousands: ' ' }), [1234.5]);
+    assert.deepEqual(await numbers('x;y\n2.500;b\n1.234,5;a\n'), [2500, 1234.5]);
+    assert.deepEqual(await numbers('x,y\n"-1,234.5",a\n"2,500",b\n"1,000,000",c\n'), [-1234.5, 2500, 1e6]);
+    assert.deepEqual(await numbers('x;y\n1\u202f234;a\n\u22121 234,5;b\n\u22122;c\n'), [1234, -1234.5, -2]);
+    assert.deepEqual(await numbers("x;y\n1'234.5;a\n"), [1234.5]);
+    for (const doubtful of ['100,200,300', '1 234', '1,23.5', '1,234.5.6', '1234,567.5']) await fails(numbers(`x\ty\n0.5\ta\n${doubtful}\tb\n`), { line: 3 });
+    await fails(numbers('x;y\n1.234,5;a\n2.25;b\n2.500;c\n'), { line: 4, message: /ambiguous/ });
+    await fails(numbers('x;y\n1,234.5;a\n', { decimal: ',' }), { line: 2 });
     await fails(numbers('x,y\n"12,34",a\n', { thousands: ',' }), { line: 2, field: 'x' });
   },
 
@@ -125,7 +132,7 @@ export default {
     for (const [text, dtype] of [['256', 'uint8'], ['1.5', 'int32'], ['1e39', 'float32'], ['2', 'bool'], ['12 kg', 'float64']]) {
       await fails(numbers(`x\n${text}\n`, {}, dtype), { code: 'INVALID_ARGUMENT', line: 2, field: 'x' });
     }
-    for (const text of ['\u22121', '(1)', '1-', '１']) await fails(numbers(`x\n${text}\n`), { message: /ASCII digits/ });
+    for (const text of ['(1)', '1-', '１']) await fails(numbers(`x\n${text}\n`), { message: /ASCII digits/ });
   },
 
   async 'a bad record gives source, line and field, after the rows before it'() {
