@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::CsvOptions;
-use super::dialect::{Dialect, looks_like_totals};
+use super::dialect::Dialect;
+use super::head::looks_like_totals;
 use super::syntax::{Scanner, Syntax};
 use crate::column::{Chunk, Column, Origin, Strings};
 use crate::error;

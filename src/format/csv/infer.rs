@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::CsvOptions;
-use super::dialect::{Reading, check_encoding, readings, refuse_archive};
+use super::dialect::{check_encoding, refuse_archive};
 use super::frame::head_of;
+use super::head::{Reading, readings};
 use crate::column::DType;
 use crate::ensure;
 use crate::error::Result;

@@ -5,6 +5,7 @@
 
 mod dialect;
 mod frame;
+mod head;
 mod infer;
 mod numbers;
 mod syntax;
