@@ -6,11 +6,12 @@
 use std::hash::BuildHasher;
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
+use bytes::Bytes;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use wide::u8x16;
 
-use crate::column::{Column, DType, Span, StringsBuilder};
+use crate::column::{Span, StringsBuilder};
 use crate::text::masks::padded;
 
 const INLINE_BYTES: usize = 15;
@@ -97,32 +98,29 @@ impl Index {
         Self { slots, keys: vec![NO_KEY], long: HashTable::new(), words: StringsBuilder::default() }
     }
 
-    /// For another thread, which then need not hash the words again.
-    pub fn pack(&self) -> Column {
+    /// Gives `write` the buffers for another thread, which then need not hash the words again.
+    pub fn pack(&self, write: impl FnOnce([&[u8]; 5])) {
         let long: Vec<[u32; 2]> = self.long.iter().map(|&(entry, hash)| [entry, hash]).collect();
-        let parts: [&[u8]; 5] = [
+        write([
             cast_slice(&self.slots),
             cast_slice(&self.keys),
             cast_slice(&long),
             cast_slice(&self.words.spans),
             &self.words.bytes,
-        ];
-        Column::Tuple(parts.map(|part| Column::from_bytes(DType::Uint8, part.to_vec())).into())
+        ]);
     }
 
-    pub fn unpack(packed: &Column) -> Self {
-        let part = |index: usize| packed.parts()[index].values::<u8>();
-        let words = StringsBuilder { spans: pod_collect_to_vec(part(3)), bytes: part(4).to_vec() };
+    pub fn unpack([slots, keys, long, spans, bytes]: [Bytes; 5]) -> Self {
         let mut index = Self {
-            slots: pod_collect_to_vec(part(0)),
-            keys: pod_collect_to_vec(part(1)),
+            slots: pod_collect_to_vec(&slots),
+            keys: pod_collect_to_vec(&keys),
             long: HashTable::new(),
-            words,
+            words: StringsBuilder { spans: pod_collect_to_vec(&spans), bytes: bytes.to_vec() },
         };
         assert!(
             index.slots.len().is_power_of_two() && index.slots.iter().all(|&entry| (entry as usize) < index.keys.len())
         );
-        for [entry, hash] in pod_collect_to_vec::<u8, [u32; 2]>(part(2)) {
+        for [entry, hash] in pod_collect_to_vec::<u8, [u32; 2]>(&long) {
             index.long.insert_unique(widened(hash), (entry, hash), |&(_, hash)| widened(hash));
         }
         index

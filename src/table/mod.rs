@@ -6,6 +6,7 @@ mod vocabulary;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use bytemuck::{cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use bytes::Bytes;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
@@ -13,9 +14,10 @@ use serde::Deserialize;
 use wide::i32x16;
 
 use crate::column::{Chunk, Column, DType, Field, Span, Strings, Type};
+use crate::error;
 use crate::error::{Result, quoted};
 use crate::text::masks::push_positions;
-use crate::{error, wire};
+use crate::wire::chunk::{read_buffers, write_buffers};
 pub use index::Index;
 pub use vocabulary::{Layout, TableBuilder};
 
@@ -135,19 +137,19 @@ impl Table {
 
     /// The table as a parcel, for another thread.
     pub fn pack(&self, out: &mut Vec<u8>) {
-        let unknown = vec![self.unknown.default_value, self.unknown.oov_buckets as i32];
-        let numbers = [self.ids.clone(), unknown].map(|values| Column::numbers(DType::Int32, values));
-        wire::pack(
-            &Chunk { rows: 1, fields: [self.index.pack()].into_iter().chain(numbers).collect(), origins: Vec::new() },
-            out,
-        );
+        let unknown = [self.unknown.default_value, self.unknown.oov_buckets as i32];
+        self.index
+            .pack(|index| write_buffers(&[&[cast_slice(&self.ids), cast_slice(&unknown)], &index[..]].concat(), out));
     }
 
     pub fn unpack(parcel: Bytes) -> Result<Self> {
-        let Chunk { fields, .. } = wire::open_whole(&[], parcel)?;
-        let index = Index::unpack(&fields[0]);
-        let unknown = Unknown { default_value: fields[2].values()[0], oov_buckets: fields[2].values()[1] };
-        Self::new(index, fields[1].values().to_vec(), unknown)
+        let [ids, unknown, index @ ..] = read_buffers::<7>(&parcel);
+        let [default_value, oov_buckets]: [i32; 2] = pod_read_unaligned(&unknown);
+        Self::new(
+            Index::unpack(index),
+            pod_collect_to_vec(&ids),
+            Unknown { default_value, oov_buckets: oov_buckets as u32 },
+        )
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
+use super::index::ABSENT;
 use super::{Index, Table, Unknown};
-use crate::column::{Chunk, Origin};
+use crate::column::{Chunk, Origin, Span};
 use crate::error::{Error, Result, quoted};
 use crate::text::whitespace::trim;
 use crate::{ensure, error};
@@ -68,7 +69,17 @@ impl TableBuilder {
 
     /// Adds the strings of the chunk's first field, with the ids in its second if it has one.
     pub fn push(&mut self, lines: &Chunk) -> Result<()> {
-        for (row, line) in lines.fields[0].strings().iter().enumerate() {
+        let words = lines.fields[0].strings();
+        let has_columns = |layout: &Layout| {
+            layout.key_column.or(layout.value_column).is_some() || memchr::memchr(b'\t', &words.bytes).is_some()
+        };
+        let are_words = lines.fields.len() == 1 && !self.layout.as_ref().is_some_and(has_columns);
+        let mut rows = 0..words.len();
+        loop {
+            if are_words && self.blank.is_none() && self.spaces.is_empty() {
+                rows.start += self.push_plain(&words.bytes, &words.spans[rows.clone()]);
+            }
+            let Some((row, line)) = rows.next().map(|row| (row, words.get(row))) else { break };
             let origin = lines.origins.first().map(|origins| Origin(origins.values()[row]));
             let trims = self.layout.as_ref().is_some_and(|layout| layout.trim && layout.vocab_size.is_none());
             if self.is_full() {
@@ -89,6 +100,21 @@ impl TableBuilder {
             }
         }
         Ok(())
+    }
+
+    /// Adds words for as long as they are new and have nothing to trim. Gives their count.
+    #[inline(never)]
+    fn push_plain(&mut self, bytes: &[u8], spans: &[Span]) -> usize {
+        let (first, wanted) = (self.entries, self.wanted().unwrap_or(u32::MAX));
+        for &span @ [start, end] in spans {
+            let is_plain = start < end && bytes[start as usize] > b' ' && bytes[end as usize - 1] > b' ';
+            if self.entries == wanted || !is_plain || self.index.insert(bytes, span) != ABSENT {
+                break;
+            }
+            self.ids.push(self.entries as i32);
+            self.entries += 1;
+        }
+        (self.entries - first) as usize
     }
 
     fn push_line(&mut self, line: &[u8], id: Option<i32>) -> Result<()> {

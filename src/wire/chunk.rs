@@ -26,6 +26,13 @@ fn write_buffer(bytes: &[u8], out: &mut Vec<u8>) {
     align(out);
 }
 
+/// Replaces `out` with plain buffers, for [`read_buffers`].
+pub fn write_buffers(buffers: &[&[u8]], out: &mut Vec<u8>) {
+    out.clear();
+    out.reserve(buffers.iter().map(|bytes| bytes.len() + 16).sum());
+    buffers.iter().for_each(|bytes| write_buffer(bytes, out));
+}
+
 fn write_column(column: &Column, out: &mut Vec<u8>) {
     match column {
         Column::Numbers { dtype, data } => {
@@ -71,6 +78,11 @@ fn read_buffer(parcel: &Bytes, reader: &mut Reader) -> Bytes {
     let bytes = parcel.slice_ref(reader.take(len));
     reader.align();
     bytes
+}
+
+pub fn read_buffers<const N: usize>(parcel: &Bytes) -> [Bytes; N] {
+    let reader = &mut Reader::new(parcel);
+    std::array::from_fn(|_| read_buffer(parcel, reader))
 }
 
 fn read_column(parcel: &Bytes, reader: &mut Reader) -> Column {
