@@ -41,9 +41,9 @@ fn decimal_mark(text: &[u8]) -> Option<u8> {
     (is_number && !may_group && !whole.contains(&mark)).then_some(mark)
 }
 
-/// The text without its thousands marks, if each is followed by just three digits.
+/// The text without its thousands marks, if each is followed by just three digits, and the first follows 1 to 999.
 fn ungroup(mut text: &[u8], mark: u8) -> Option<Vec<u8>> {
-    let (mut bare, mut is_whole) = (Vec::with_capacity(text.len()), true);
+    let (mut bare, mut is_whole, mut is_led) = (Vec::with_capacity(text.len()), true, false);
     loop {
         text = match text {
             [] => return Some(bare),
@@ -55,9 +55,11 @@ fn ungroup(mut text: &[u8], mark: u8) -> Option<Vec<u8>> {
                 continue;
             }
         };
-        if !is_whole || text.iter().take_while(|byte| byte.is_ascii_digit()).count() != 3 {
+        let leads = is_led || matches!(unsigned(&bare), [b'1'..=b'9'] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _]);
+        if !is_whole || !leads || text.iter().take_while(|byte| byte.is_ascii_digit()).count() != 3 {
             return None;
         }
+        is_led = true;
     }
 }
 
@@ -66,7 +68,6 @@ fn thousands_mark(text: &[u8]) -> Option<u8> {
     let text = unsigned(text);
     let lead = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let (mark, is_certain) = match text[lead..] {
-        _ if !(1..=3).contains(&lead) || text[0] == b'0' => return None,
         [0xc2, 0xa0, ..] | [0xe2, 0x80, 0xaf, ..] => (b' ', true),
         [mark @ (b'.' | b',' | b' ' | b'\''), _, _, _, _, _, ..] => (mark, false),
         _ => return None,

@@ -114,6 +114,7 @@ export default {
     assert.deepEqual(await numbers("x;y\n1'234.5;a\n"), [1234.5]);
     for (const doubtful of ['100,200,300', '1 234', '1,23.5', '1,234.5.6', '1234,567.5']) await fails(numbers(`x\ty\n0.5\ta\n${doubtful}\tb\n`), { line: 3 });
     await fails(numbers('x;y\n1.234,5;a\n2.25;b\n2.500;c\n'), { line: 4, message: /ambiguous/ });
+    for (const stray of ['0.125', '1234.567']) await fails(numbers(`x;y\n${'1.234,5;a\n'.repeat(300)}${stray};b\n`), { line: 302 });
     await fails(numbers('x;y\n1,234.5;a\n', { decimal: ',' }), { line: 2 });
     await fails(numbers('x,y\n"12,34",a\n', { thousands: ',' }), { line: 2, field: 'x' });
   },
