@@ -38,9 +38,12 @@ const HASHED_BYTES = 1 << 20;
 
 let encoder: TextEncoder | undefined;
 
+/** Making one costs more than encoding a short text. */
+export const textEncoder = (): TextEncoder => encoder ??= new TextEncoder();
+
 /** 64 bits that stand for some content. Users store them, so they must stay the same across releases. */
 export function hashOf(content: string | Uint8Array): string {
-  const bytes = typeof content === 'string' ? (encoder ??= new TextEncoder()).encode(content) : content, hashes = [];
+  const bytes = typeof content === 'string' ? textEncoder().encode(content) : content, hashes = [];
   for (let at = 0; at === 0 || at < bytes.length; at += HASHED_BYTES) {
     tray.put(bytes.subarray(at, at + HASHED_BYTES));
     hashes.push(fingerprint().toString(36));

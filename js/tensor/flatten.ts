@@ -1,5 +1,6 @@
 /** Brings whatever a user gives for a field to flat values and a shape. Rust then checks that against the field. */
 
+import { textEncoder } from '../core/instance.js';
 import type { AxisLabel, Kind, Type } from '../core/plan.js';
 import { invalid } from '../errors.js';
 import { describe, integer, isRecord, oneOf } from '../options.js';
@@ -36,7 +37,7 @@ function convert(items: ArrayLike<unknown>, dtype: DType, inferred = false): Fla
   if (!type) {
     if (dtype === 'string' && Array.isArray(items) && items.findIndex((item) => typeof item !== 'string') < 0) return items as string[];
     return Array.from(items, (item) => {
-      if (typeof item === 'string') return dtype === 'string' ? item : new TextEncoder().encode(item);
+      if (typeof item === 'string') return dtype === 'string' ? item : textEncoder().encode(item);
       if (dtype === 'bytes' && item instanceof Uint8Array) return item;
       throw wrong(item);
     }) as string[] | Uint8Array[];

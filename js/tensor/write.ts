@@ -1,6 +1,6 @@
 /** Writes users' values as a parcel (`src/wire/`). Values are copied at once, so users may reuse their arrays. */
 
-import { heap, tray } from '../core/instance.js';
+import { heap, textEncoder, tray } from '../core/instance.js';
 import type { Field } from '../core/plan.js';
 import { invalid, MillraceError, placed } from '../errors.js';
 import { describe, isRecord } from '../options.js';
@@ -16,8 +16,6 @@ const FLOATS = 2;
 const MAX_BYTES = 2 ** 30;
 const HIGH_SURROGATE = /[\ud800-\udbff]/;
 const NO_INDEX: Flat['index'] = [];
-
-let encoder: TextEncoder | undefined;
 
 /** A field, with what is worth working out only once. */
 interface Slot {
@@ -217,7 +215,7 @@ function writeTexts(texts: readonly (string | Uint8Array)[], out: Uint8Array): n
     let joined = texts.length === 1 ? texts[0] : texts.join('');
     // Lone surrogates in neighbouring strings must not join into one character.
     if (texts.length > 1 && HIGH_SURROGATE.test(joined)) joined = (texts as string[]).map((text) => text.toWellFormed()).join('');
-    return (encoder ??= new TextEncoder()).encodeInto(joined, out).written;
+    return textEncoder().encodeInto(joined, out).written;
   }
   let at = 0;
   for (const bytes of texts as Uint8Array[]) {

@@ -121,7 +121,7 @@ impl<'a> Table<'a> {
     }
 
     fn null_bits(&self, null: &[u8], dtype: DType) -> Option<u64> {
-        self.dialect.numbers.parse(null, dtype).or_else(|_| number::parse(null, dtype, true)).ok()
+        self.dialect.numbers.parse(null, dtype).ok().or_else(|| number::try_parse(null, dtype, true))
     }
 
     #[inline(never)]
